@@ -1,0 +1,26 @@
+"""The `wordkiln` command. Each subcommand is the function of the same name in the module of the same name."""
+
+import importlib
+import sys
+
+import typer
+
+from wordkiln.cli.terminal import printable
+from wordkiln.errors import WordkilnError
+
+COMMANDS = ("demo", "train", "encode", "similar", "evaluate", "plot", "export", "info")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback(help="Train word2vec vectors, fast, and put them to work.")(lambda: None)
+    # Only the chosen command is imported, so that queries start at once.
+    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+        app.command(name)(getattr(importlib.import_module(f"wordkiln.cli.{name}"), name))
+    try:
+        app(arguments, prog_name="wordkiln")
+    except (WordkilnError, OSError, MemoryError) as error:
+        lines = (str(error) or "Out of memory.").split("\n")
+        print("error:", "\n".join(map(printable, lines)), file=sys.stderr)
+        raise SystemExit(1) from None

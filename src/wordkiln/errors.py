@@ -1,0 +1,56 @@
+"""Every error that wordkiln raises on purpose.
+
+Each also derives from the built-in that gensim raises for the same cause, so old `except` clauses still work.
+"""
+
+
+class WordkilnError(Exception):
+    """Bad input or a condition that the user can mend; the message says how."""
+
+
+class ParameterError(WordkilnError, ValueError):
+    """An argument has a value that cannot work."""
+
+
+class UsageError(WordkilnError, TypeError):
+    """An argument is unknown, or of the wrong kind."""
+
+
+class CorpusError(WordkilnError, ValueError):
+    """A corpus cannot be read as it was described."""
+
+
+class FormatError(WordkilnError, ValueError):
+    """A file is damaged or of another format, or a format cannot hold what is to be written."""
+
+
+class MissingFileError(WordkilnError, FileNotFoundError):
+    """An input file does not exist."""
+
+
+class StorageError(WordkilnError, OSError):
+    """A file cannot be read or written."""
+
+
+class UnknownWordError(WordkilnError, KeyError):
+    """A key is not in the vocabulary."""
+
+    def __str__(self) -> str:
+        # KeyError would print the message's repr.
+        return Exception.__str__(self)
+
+
+class VocabularyError(WordkilnError, RuntimeError):
+    """The vocabulary is empty, or not built yet."""
+
+
+class TrainingError(WordkilnError, RuntimeError):
+    """Training cannot start or go on."""
+
+
+class LimitError(WordkilnError, ValueError):
+    """A stated limit is passed."""
+
+
+class MissingExtraError(WordkilnError, ImportError):
+    """A feature needs an extra that is not installed."""

@@ -1,0 +1,1 @@
+"""Compiled code: SIMD lanes, the logistic step, the objectives and the architectures."""

@@ -1,0 +1,35 @@
+"""Compile with Numba, and keep the machine code between processes."""
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+# Without reference counting, compiled code cannot allocate: callers pass it every array.
+_OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@functools.cache
+def _kernels_digest() -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return hashlib.sha256(sources).hexdigest()[:8]
+
+
+def entry(function: Callable[..., Any], *variant: object) -> Any:
+    """Compile a function that Python calls. `variant` lists the constants that a closure was made for."""
+    # Numba names its cache files and symbols after the function, and watches only the function's own file.
+    checked = "checked" if numba.config.BOUNDSCHECK else ""
+    function.__qualname__ = "_".join(map(str, (function.__name__, *variant, checked, _kernels_digest())))
+    compiled = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
+        compiled.enable_caching()
+    return compiled
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """Compile a function that only other compiled code calls."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)

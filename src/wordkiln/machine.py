@@ -1,0 +1,9 @@
+"""What this process may use of the machine."""
+
+import os
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
