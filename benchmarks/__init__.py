@@ -1,0 +1,1 @@
+"""wordkiln beside other tools, side by side in one run."""
