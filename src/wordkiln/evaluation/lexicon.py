@@ -1,0 +1,49 @@
+"""The part of a vocabulary that an evaluation may use."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from wordkiln.errors import ParameterError
+
+
+class Lexicon:
+    """The first `restrict_vocab` words. Of forms that differ only in case, the first stands for all."""
+
+    def __init__(
+        self,
+        keys: Sequence[Hashable],
+        vectors: np.ndarray,
+        restrict_vocab: int | None,
+        case_insensitive: bool,
+    ) -> None:
+        if restrict_vocab is not None and not (
+            isinstance(restrict_vocab, int | np.integer) and restrict_vocab > 0
+        ):
+            raise ParameterError(
+                f"restrict_vocab must be a positive integer or None, not {restrict_vocab!r}."
+            )
+        if len(keys) != len(vectors):
+            raise ParameterError(f"There are {len(keys)} keys for {len(vectors)} vectors.")
+        self.fold = str.upper if case_insensitive else str
+        self.vectors = np.asarray(vectors[:restrict_vocab])
+        self.rows: dict[str, int] = {}
+        self.first_form = np.array(
+            [self.rows.setdefault(self.fold(str(key)), row) for row, key in enumerate(keys[:restrict_vocab])],
+            np.intp,
+        )
+
+    def find(self, words: Sequence[Sequence[str]], width: int) -> np.ndarray:
+        """The rows of groups of `width` folded words, with -1 for an unknown word."""
+        rows = [self.rows.get(word, -1) for group in words for word in group]
+        return np.array(rows, np.intp).reshape(-1, width)
+
+    def directions(self, rows: np.ndarray, dtype: type[np.floating] = np.float32) -> np.ndarray:
+        """These rows at length 1; a zero vector stays zero."""
+        vectors = self.vectors[rows].astype(dtype, copy=False)
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        if not np.isfinite(lengths).all():
+            row = rows[np.argmin(np.isfinite(lengths))]
+            raise ParameterError(f"The vector in row {row} holds NaN or overflows, so it cannot be scored.")
+        vectors /= np.where(lengths > 0, lengths, 1)[:, None]
+        return vectors

@@ -1,0 +1,192 @@
+"""Read files of analogies and of scored word pairs."""
+
+import csv
+import os
+import re
+import warnings
+from typing import NamedTuple
+
+from wordkiln.errors import FormatError, MissingFileError, ParameterError
+
+Path = str | os.PathLike[str]
+_DELIMITERS = ("\t", ";", ",", "|", None)
+_TOP = 30  # Lines that decide the delimiter and may hold the header.
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d{1,2})?")
+_ANSWER_COLUMNS = ("target", "word4", "answer")
+_SECTION_COLUMNS = ("type", "section", "category")
+_SCORE_COLUMNS = ("similarity", "score", "sim", "humanmean", "simlex999")
+_ANALOGY = "an analogy of four words"
+_PAIR = "two words and a score"
+
+
+class Section(NamedTuple):
+    name: str
+    questions: list[tuple[str, ...]]
+
+
+class Pair(NamedTuple):
+    first: str
+    second: str
+    score: float
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_analogies(path: Path) -> list[Section]:
+    """Like gensim, this skips damaged lines, but with a warning."""
+    lines = _lines(path, "utf8")
+    return _analogies(path, _table(path, lines, _find_delimiter(lines)), strict=False)
+
+
+def read_pairs(path: Path, delimiter: str | None, encoding: str) -> list[Pair]:
+    """Like gensim, this skips damaged lines, but with a warning."""
+    if delimiter == "":
+        raise ParameterError("delimiter cannot be empty; None splits at any white space.")
+    lines = _lines(path, encoding)
+    if not any(len(_split(text, delimiter)) >= 3 for _, text in lines):
+        delimiter = _find_delimiter(lines)
+    return _pairs(path, _table(path, lines, delimiter), strict=False)
+
+
+def read_either(path: Path, encoding: str) -> tuple[list[Section], list[Pair]]:
+    """The file's analogies or its pairs; the other list is empty. A damaged line is an error."""
+    lines = _lines(path, encoding)
+    rows = _table(path, lines, _find_delimiter(lines))
+    pairs, analogies = sum(_is_pair(row.cells) for row in rows), sum(_is_analogy(row.cells) for row in rows)
+    if not pairs and not analogies:
+        raise FormatError(f"{path} has no line with {_ANALOGY}, nor with {_PAIR}.")
+    if pairs >= analogies:
+        return [], _pairs(path, rows, strict=True)
+    return _analogies(path, rows, strict=True), []
+
+
+def _lines(path: Path, encoding: str) -> list[tuple[int, str]]:
+    try:
+        with open(path, encoding=encoding) as file:
+            text = file.read().removeprefix("\ufeff")
+    except FileNotFoundError:
+        raise MissingFileError(f"There is no file {path}.") from None
+    except LookupError:
+        raise ParameterError(f"{encoding!r} is not a known encoding.") from None
+    except UnicodeError as error:
+        raise FormatError(
+            f"{path} is not {encoding} text ({error}). Give its encoding, or save it as UTF-8."
+        ) from None
+    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
+def _split(text: str, delimiter: str | None) -> list[str]:
+    cells = text.split(delimiter)
+    if delimiter and len(delimiter) == 1 and text.count('"') > 1 and len(text) < csv.field_size_limit():
+        cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _find_delimiter(lines: list[tuple[int, str]]) -> str | None:
+    top = [text for _, text in lines if not text.startswith("#")][:_TOP]
+    return max(_DELIMITERS, key=lambda delimiter: sum(len(_split(text, delimiter)) >= 3 for text in top))
+
+
+def _table(path: Path, lines: list[tuple[int, str]], delimiter: str | None) -> list[_Row]:
+    """Split the lines. Under a header, they become the plain rows and ": section" lines that they stand for."""
+    rows = [_Row(number, cells) for number, text in lines if (cells := _split(text, delimiter))]
+    for place, header in enumerate(rows[:_TOP]):
+        names = [re.sub(r"[\W_]", "", cell).lower() for cell in header.cells]
+        if "word1" in names and "word2" in names:
+            columns, section = _columns(path, header, names)
+            return _select(rows[place + 1 :], header, columns, section)
+    return rows
+
+
+def _columns(path: Path, header: _Row, names: list[str]) -> tuple[list[int], int | None]:
+    def find(choices: tuple[str, ...]) -> int | None:
+        return next((names.index(choice) for choice in choices if choice in names), None)
+
+    words = [names.index(name) for name in ("word1", "word2", "word3") if name in names]
+    choices = _ANSWER_COLUMNS if len(words) == 3 else _SCORE_COLUMNS
+    last = find(choices)
+    if last is None:
+        spare = [column for column, name in enumerate(names) if name and column not in words]
+        if len(spare) != 1:
+            raise FormatError(
+                f"{path}, line {header.line}: among the columns {header.cells}, one must be named "
+                f"{' or '.join(choices[:2])}."
+            )
+        last = spare[0]
+    return [*words, last], find(_SECTION_COLUMNS) if len(words) == 3 else None
+
+
+def _select(rows: list[_Row], header: _Row, columns: list[int], section: int | None) -> list[_Row]:
+    groups: dict[str, list[_Row]] = {}
+    for row in rows:
+        cells = row.cells + [""] * len(header.cells)
+        if row.cells != header.cells:
+            # A row wider than its header has slipped; it stays whole, and is reported.
+            plain = (
+                len(row.cells) > len(header.cells) or row.cells[0].startswith("#") or _is_heading(row.cells)
+            )
+            chosen = row if plain else _Row(row.line, [cells[column] for column in columns])
+            groups.setdefault("" if section is None or plain else cells[section], []).append(chosen)
+    return [
+        row
+        for name, group in groups.items()
+        for row in ([] if section is None else [_Row(0, [":", name])]) + group
+    ]
+
+
+def _is_pair(cells: list[str]) -> bool:
+    return len(cells) == 3 and all(cells) and bool(_NUMBER.fullmatch(cells[2])) and cells[0][0] != "#"
+
+
+def _is_heading(cells: list[str]) -> bool:
+    return cells[0] == ":" or cells[0].startswith(": ")
+
+
+def _is_analogy(cells: list[str]) -> bool:
+    return len(cells) == 4 and all(cells) and not _is_heading(cells) and cells[0].split()[0] != "#"
+
+
+def _pairs(path: Path, rows: list[_Row], strict: bool) -> list[Pair]:
+    pairs: list[Pair] = []
+    damaged = []
+    for row in rows:
+        if _is_pair(row.cells):
+            pairs.append(Pair(row.cells[0], row.cells[1], float(row.cells[2].replace(",", "."))))
+        elif pairs and not row.cells[0].startswith("#"):  # Above the first pair stand titles and headers.
+            damaged.append(row)
+    _check(path, bool(pairs), damaged, _PAIR, strict)
+    return pairs
+
+
+def _analogies(path: Path, rows: list[_Row], strict: bool) -> list[Section]:
+    sections = [Section("questions", [])]
+    damaged = []
+    for row in rows:
+        if _is_heading(row.cells):
+            sections.append(Section(" ".join(row.cells).lstrip(": "), []))
+        elif _is_analogy(row.cells):
+            sections[-1].questions.append(tuple(row.cells))
+        elif (len(sections) > 1 or sections[0].questions) and not row.cells[0].startswith("#"):
+            damaged.append(row)
+    # Where there are sections, what stands above the first is a title, whatever its length.
+    if len(sections) > 1 and len(sections[0].questions) > 1:
+        raise FormatError(f"{path} has questions above its first ': section' line.")
+    sections = sections[1:] or sections
+    _check(path, any(section.questions for section in sections), damaged, _ANALOGY, strict)
+    return sections
+
+
+def _check(path: Path, found: bool, damaged: list[_Row], expected: str, strict: bool) -> None:
+    if not found:
+        raise FormatError(f"{path} has no line with {expected}.")
+    if damaged:
+        message = f"{path}, line {damaged[0].line}: expected {expected}, found {damaged[0].cells!s:.200}."
+        if strict:
+            raise FormatError(f"{message} Mend it, or start it with '# '.")
+        warnings.warn(f"{message} Lines skipped: {len(damaged)}.", stacklevel=5)
