@@ -1,0 +1,1 @@
+"""One module for each file format, and the one way in which files are written."""
