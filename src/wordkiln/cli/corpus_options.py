@@ -1,0 +1,63 @@
+"""The options that describe a corpus, shared by the commands that read one.
+
+Each is named after the argument of `Corpus` that it fills, and takes that argument's default.
+"""
+
+from typing import Annotated
+
+import typer
+
+_PANEL = "Corpus"
+
+Files = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE...",
+        help="Text, CSV, TSV, JSON Lines or Parquet files, compressed or not; folders; globs; "
+        "an encoded corpus; or - for standard input.",
+        show_default=False,
+    ),
+]
+Column = Annotated[
+    str | None, typer.Option(help="The column of a table that holds the text.", rich_help_panel=_PANEL)
+]
+Nrows = Annotated[
+    int | None, typer.Option(help="Read only so many rows of each file.", rich_help_panel=_PANEL)
+]
+Encoding = Annotated[
+    str, typer.Option(help="Of the files, such as gb18030 or utf-16.", rich_help_panel=_PANEL)
+]
+Lowercase = Annotated[
+    bool, typer.Option("--lowercase", help="Turn tokens to lower case.", rich_help_panel=_PANEL)
+]
+Tokenize = Annotated[
+    str,
+    typer.Option(
+        metavar="whitespace|words|chinese",
+        help="Cut at whitespace, keep runs of letters and digits, or segment Chinese.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        metavar="text|csv|jsonl|parquet",
+        help="Of the files, where their names do not tell.",
+        rich_help_panel=_PANEL,
+    ),
+]
+UnicodeErrors = Annotated[
+    str,
+    typer.Option(
+        metavar="strict|replace|ignore",
+        help="What to do with bytes that are not in the encoding.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Checks = Annotated[
+    bool,
+    typer.Option(
+        help="Refuse text that looks like a table, unsegmented Chinese or printed lists.",
+        rich_help_panel=_PANEL,
+    ),
+]

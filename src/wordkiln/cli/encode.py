@@ -1,0 +1,53 @@
+"""`wordkiln encode`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wordkiln.cli import corpus_options as described
+from wordkiln.cli.terminal import printable
+from wordkiln.errors import CorpusError, ParameterError
+
+
+def encode(
+    files: described.Files,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The encoded corpus to write.")],
+    column: described.Column = None,
+    nrows: described.Nrows = None,
+    encoding: described.Encoding = "utf-8",
+    lowercase: described.Lowercase = False,
+    tokenize: described.Tokenize = "whitespace",
+    format: described.Format = None,
+    unicode_errors: described.UnicodeErrors = "strict",
+    checks: described.Checks = True,
+) -> None:
+    """Read and count a corpus once, and keep it for many training runs."""
+    from wordkiln.cli.bar import progress_bar
+    from wordkiln.corpus import Corpus
+    from wordkiln.formats.atomic import check_writable
+
+    choices: dict[str, Any] = {"tokenize": tokenize, "format": format, "unicode_errors": unicode_errors}
+    corpus = Corpus(
+        list(map(Path, files)),
+        column=column,
+        nrows=nrows,
+        encoding=encoding,
+        lowercase=lowercase,
+        checks=checks,
+        **choices,
+    )
+    if corpus.reads(output):
+        raise ParameterError(f"{output} is one of the files to read. Give -o another path.")
+    check_writable(output)
+    with progress_bar() as progress:
+        encoded = corpus.encoded(progress=progress)
+    if not len(encoded.ids):
+        raise CorpusError(
+            f"The corpus has no words ({encoded.empty_rows:,} empty rows), so nothing was written."
+        )
+    encoded.save(output)
+    print(
+        f"{len(encoded.ids):,} words, {len(encoded.counts):,} distinct, in {len(encoded):,} sentences; "
+        f"{encoded.empty_rows:,} empty rows. Wrote {printable(output)}."
+    )

@@ -1,0 +1,46 @@
+"""Refuse text whose tokens are plainly not words."""
+
+import re
+
+import numpy as np
+
+from wordkiln.corpus.encoded import EncodedCorpus
+from wordkiln.errors import CorpusError
+
+_SAMPLES = 1000
+_HAN = re.compile("[\u3400-\u9fff]")
+# Long names of places, firms and products are tokens by right. Clauses have punctuation or function words.
+_CLAUSE_SIGN = re.compile("[，。！？；,!?;的了是在我这這不]")
+_PRINTED_ITEM = re.compile(r"""\[?(['"]).*\1[,\]]""")
+_OVERRULE = "To read it as it is, say checks=False (--no-checks)."
+
+
+def refuse_unsplit_text(corpus: EncodedCorpus) -> None:
+    """Judges by tokens drawn from the whole corpus, so that a few odd lines raise no alarm."""
+    if not len(corpus.ids):
+        return
+    # The golden ratio spreads the draws evenly, in step with no pattern in the text.
+    positions = (np.arange(_SAMPLES) * 0.6180339887498949 % 1 * len(corpus.ids)).astype(np.int64)
+    rows = np.searchsorted(corpus.offsets, positions, "right")
+    alone = (corpus.offsets[rows] - corpus.offsets[rows - 1] == 1).tolist()
+    words = [str(word)[:200] for word in corpus.words(corpus.ids[positions])]
+    clauses = [word for word, is_alone in zip(words, alone, strict=True) if _is_clause(word, is_alone)]
+    if 2 * sum(map(len, clauses)) > sum(map(len, words)):
+        raise CorpusError(
+            f"The corpus looks like unsegmented Chinese: whole clauses such as {clauses[0][:30]!r} would become "
+            f"words. Segment it with tokenize='chinese' (--tokenize chinese). {_OVERRULE}"
+        )
+    items = [word for word in words if _PRINTED_ITEM.fullmatch(word)]
+    if len(items) > 0.8 * len(words) and any(word.startswith("[") or word.endswith("]") for word in items):
+        raise CorpusError(
+            f"The corpus holds token lists that were saved as text, so {items[0][:30]} would become a word. Save "
+            f"them with ' '.join(tokens), or read them with tokenize=ast.literal_eval. {_OVERRULE}"
+        )
+
+
+def _is_clause(word: str, fills_its_row: bool) -> bool:
+    return (
+        not word.isascii()
+        and len(_HAN.findall(word)) >= 6
+        and (fills_its_row or bool(_CLAUSE_SIGN.search(word)))
+    )

@@ -1,0 +1,135 @@
+"""A corpus as word ids, and its file."""
+
+import itertools
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+import numpy as np
+import xxhash
+
+from wordkiln.corpus.words import PackedWords, Word, to_bytes
+from wordkiln.errors import FormatError
+from wordkiln.formats import container
+from wordkiln.formats.keys import pack_keys, unpack_keys
+from wordkiln.progress import SILENT, Progress
+
+KIND = "corpus"
+VERSION = 1
+SLICE = 2**20
+"""How many ids one step of a pass over the corpus takes, which bounds its memory and its time."""
+
+
+class Encodable(ABC):
+    """A source of sentences that knows a faster way to word ids than being iterated."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[list[Any]]: ...
+
+    @abstractmethod
+    def encoded(self, *, progress: Progress = SILENT, workers: int | None = None) -> "EncodedCorpus": ...
+
+    def is_read_once(self) -> bool:
+        return True
+
+
+class EncodedCorpus(Encodable):
+    """Sentence `s` is `ids[offsets[s] : offsets[s + 1]]`. Ids number the words in order of first appearance.
+
+    The arrays are read-only, and may be memory maps.
+    """
+
+    def __init__(
+        self,
+        ids: np.ndarray,
+        offsets: np.ndarray,
+        counts: np.ndarray,
+        words: PackedWords,
+        empty_rows: int = 0,
+    ) -> None:
+        self.ids = ids
+        self.offsets = offsets
+        self.counts = counts
+        self.packed_words = words
+        self.empty_rows = empty_rows
+        for array in (ids, offsets, counts):
+            array.flags.writeable = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.ids, self.offsets, self.counts, self.packed_words, self.empty_rows)
+
+    def __repr__(self) -> str:
+        return f"<EncodedCorpus: {len(self):,} sentences, {len(self.ids):,} words, {len(self.counts):,} distinct>"
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        return self.sentences(0, len(self))
+
+    def sentences(self, start: int, stop: int) -> Iterator[list[Any]]:
+        """The token lists of a range of sentences."""
+        words = np.array(self.words(), object)
+        for first, end in itertools.pairwise(self.offsets[start : stop + 1]):
+            yield words[self.ids[first:end]].tolist()
+
+    def encoded(self, *, progress: Progress = SILENT, workers: int | None = None) -> Self:
+        return self
+
+    def words(self, indices: Iterable[int] | np.ndarray | None = None) -> list[Word]:
+        """The words with these ids, or all distinct words."""
+        if indices is None:
+            return self.packed_words.take(slice(None))
+        chosen = indices if isinstance(indices, np.ndarray) else np.fromiter(indices, np.int64)
+        return self.packed_words.take(chosen)
+
+    def fingerprint(self) -> str:
+        """Equal for corpora of the same sentences, whatever they were read from."""
+        digest = xxhash.xxh3_128(f"{len(self.ids)} {len(self)} {len(self.counts)};".encode())
+        digest.update(self.packed_words.text)
+        for array in (self.packed_words.bounds, self.offsets, self.ids):
+            for part in _slices(array):
+                digest.update(part.data)
+        return digest.hexdigest()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        tensors = {"ids": self.ids, "offsets": self.offsets, "counts": self.counts}
+        tensors |= pack_keys(self.words(), "words")
+        container.write(path, KIND, VERSION, tensors, {"empty_rows": self.empty_rows})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Map a file that `save` or `wordkiln encode` wrote."""
+        stored = container.read(path, {KIND: VERSION}, mmap=True)
+        try:
+            ids, offsets, counts = (stored.tensors[name] for name in ("ids", "offsets", "counts"))
+            words = unpack_keys(stored.tensors, "words")
+            empty_rows = int(stored.metadata["empty_rows"])
+            _check_arrays(ids, offsets, counts, words)
+        except (KeyError, TypeError, ValueError) as error:
+            raise FormatError(f"{os.fspath(path)} is a damaged encoded corpus: {error}") from error
+        return cls(ids, offsets, counts, PackedWords.of(list(map(to_bytes, words))), empty_rows)
+
+
+def _slices(array: np.ndarray, size: int = SLICE, overlap: int = 0) -> Iterator[np.ndarray]:
+    return (array[start : start + size + overlap] for start in range(0, len(array), size))
+
+
+def _check_arrays(ids: np.ndarray, offsets: np.ndarray, counts: np.ndarray, words: list[Word]) -> None:
+    """The kernels index with these arrays unchecked."""
+    for array, dtype in ((ids, np.int32), (offsets, np.int64), (counts, np.int64)):
+        if array.ndim != 1 or array.dtype != dtype:
+            raise ValueError("an array has the wrong type or shape.")
+    if not len(counts) == len(words) == len(set(words)):
+        raise ValueError("its words repeat, or do not match their counts.")
+    in_order = all((part[1:] >= part[:-1]).all() for part in _slices(offsets, overlap=1))
+    if not (len(offsets) and offsets[0] == 0 and offsets[-1] == len(ids) and in_order):
+        raise ValueError("its sentences do not cover its words in order.")
+    recounted = np.zeros(len(counts), np.int64)
+    for part in _slices(ids, max(SLICE, len(counts))):
+        if part.min() < 0 or part.max() >= len(counts):
+            raise ValueError("an id has no word.")
+        recounted += np.bincount(part, minlength=len(counts))
+    if not (np.array_equal(recounted, counts) and counts.all()):
+        raise ValueError("its counts are not those of its ids.")

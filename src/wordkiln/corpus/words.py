@@ -1,0 +1,64 @@
+"""Words as bytes, so that a million of them need no million Python objects."""
+
+import itertools
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wordkiln.errors import CorpusError, LimitError
+
+Word = str | int
+
+INTEGER_MARK = b"\xff"
+"""Comes before the 8 bytes of an integer token. UTF-8 never has this byte, so 3 and "3" stay apart."""
+
+
+def to_bytes(word: object) -> bytes:
+    if isinstance(word, str):
+        return word.encode("utf-8", "surrogatepass")
+    if not isinstance(word, numbers.Integral):
+        raise CorpusError(
+            f"A token must be a string or an integer, but one is {word!r:.60} ({type(word).__name__}). "
+            "Convert or remove such tokens."
+        )
+    if not -(2**63) <= int(word) < 2**63:
+        raise LimitError("An integer token does not fit in 64 bits. Give such tokens as strings.")
+    return INTEGER_MARK + int(word).to_bytes(8, "little", signed=True)
+
+
+def from_bytes(raw: bytes) -> Word:
+    if raw[:1] == INTEGER_MARK:
+        return int.from_bytes(raw[1:], "little", signed=True)
+    return raw.decode("utf-8", "surrogatepass")
+
+
+def bounds_of(pieces: Iterable[bytes]) -> np.ndarray:
+    """Where each piece starts once they are joined, and where the last one ends."""
+    return np.fromiter(itertools.chain([0], map(len, pieces)), np.int64).cumsum()
+
+
+@dataclass(frozen=True)
+class PackedWords:
+    """Word `i` is `text[bounds[i] : bounds[i + 1]]`."""
+
+    text: bytes
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, pieces: list[bytes]) -> Self:
+        return cls(b"".join(pieces), bounds_of(pieces))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def take(self, indices: np.ndarray | slice) -> list[Word]:
+        text = self.text
+        spans = zip(self.bounds[:-1][indices].tolist(), self.bounds[1:][indices].tolist(), strict=True)
+        try:
+            return [text[start:end].decode() for start, end in spans]
+        except UnicodeDecodeError:
+            spans = zip(self.bounds[:-1][indices].tolist(), self.bounds[1:][indices].tolist(), strict=True)
+            return [from_bytes(text[start:end]) for start, end in spans]
