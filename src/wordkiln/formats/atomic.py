@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from wordkiln.errors import StorageError, WordkilnError
+from wordkiln.errors import StorageError, UsageError, WordkilnError
 
 if sys.platform != "win32":
     import fcntl
@@ -58,7 +58,13 @@ def check_writable(path: StrPath) -> None:
                 (workshop / target.name).write_bytes(b"\0")
 
 
+def require_path(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"Give a file's path, as a string or a Path, not a {type(path).__name__}.")
+
+
 def _resolve(path: StrPath) -> Path:
+    require_path(path)
     if os.path.isdir(path) or os.fspath(path).endswith(("/", os.sep)):
         raise StorageError(f"Cannot write {path}: it names a folder. Give a file name.")
     target = Path(path) if _is_stream(Path(path)) else Path(os.path.realpath(path))

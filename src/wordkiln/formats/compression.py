@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from wordkiln.errors import FormatError, MissingFileError, StorageError, WordkilnError
-from wordkiln.formats.atomic import StrPath, atomic_path
+from wordkiln.formats.atomic import StrPath, atomic_path, require_path
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
@@ -24,6 +25,7 @@ def is_compressed(path: StrPath) -> bool:
 
 def open_plain(path: StrPath) -> BinaryIO:
     """Open a file's bytes as they are."""
+    require_path(path)
     try:
         return open(path, "rb")
     except FileNotFoundError:
@@ -43,15 +45,16 @@ def open_write(path: StrPath, *, append: bool = False) -> Iterator[BinaryIO]:
     """Write a file atomically, compressed as its suffix asks."""
     with atomic_path(path) as partial:
         if append and Path(path).is_file():
-            import shutil
-
             shutil.copyfile(path, partial)
-        with open(partial, "ab") as file:
-            if is_compressed(path):
-                with _codec(file, path, "wb") as stream:
-                    yield stream
-            else:
-                yield file
+        with compressing(partial) as stream:
+            yield stream
+
+
+@contextmanager
+def compressing(path: Path) -> Iterator[BinaryIO]:
+    """Append to a file, compressed as its suffix asks."""
+    with open(path, "ab") as file, _codec(file, path, "wb") if is_compressed(path) else file as stream:
+        yield stream
 
 
 def _codec(file: BinaryIO, path: StrPath, mode: str) -> BinaryIO:

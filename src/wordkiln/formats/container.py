@@ -8,8 +8,11 @@ import errno
 import json
 import mmap as mapping
 import os
-from collections.abc import Callable, Mapping
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -18,7 +21,7 @@ import xxhash
 
 from wordkiln.errors import FormatError
 from wordkiln.formats.atomic import StrPath, atomic_path
-from wordkiln.formats.compression import open_plain
+from wordkiln.formats.compression import compressing, is_compressed, open_read
 from wordkiln.machine import available_cores
 
 VECTORS_VERSION = 1
@@ -42,7 +45,7 @@ def write(
     from safetensors import SafetensorError
     from safetensors.numpy import save_file
 
-    with atomic_path(path) as partial, ThreadPoolExecutor(available_cores()) as pool:
+    with _plain_output(path) as partial, ThreadPoolExecutor(available_cores()) as pool:
         dense = {name: _dense(name, tensor, partial.parent) for name, tensor in tensors.items()}
         described = {
             name: [tensor.dtype.str, tensor.shape, _digest(_bytes_of(tensor), pool)]
@@ -66,8 +69,10 @@ def read(
     The whole file is checked, also the tensors that `only` leaves out. With `mmap` the tensors are read-only
     views of the file.
     """
-    with open_plain(path) as file:
-        manifest, starts = _read_header(file, path)
+    with _plain_input(path) as file:
+        manifest, starts, whole_size = _read_header(file, path)
+        if (size := os.fstat(file.fileno()).st_size) != whole_size:
+            raise _damaged(path, f"it has {size:,} bytes and should have {whole_size:,}")
         kind, version = manifest["kind"], manifest["version"]
         if kind not in kinds:
             raise FormatError(f"{path} is a wordkiln {kind} file, not a {' or '.join(kinds)} file.")
@@ -97,10 +102,10 @@ def kind_of(path: StrPath) -> str | None:
     """The kind of one of our files, or None for any other path. A damaged one of ours raises."""
     if not os.path.isfile(path):
         return None
-    with open_plain(path) as file:
+    with open_read(path) as file:
         if not _starts_like_ours(file.read(9)):
             return None
-        file.seek(0)
+    with open_read(path) as file:
         return str(_read_header(file, path)[0]["kind"])
 
 
@@ -115,12 +120,37 @@ def refuse_pickle(head: bytes, path: StrPath) -> None:
         )
 
 
+@contextmanager
+def _plain_output(path: StrPath) -> Iterator[Path]:
+    """Where to write the uncompressed file, which then becomes `path`."""
+    with atomic_path(path) as partial:
+        if not is_compressed(path):
+            yield partial
+            return
+        yield partial.with_suffix(".plain")
+        with open(partial.with_suffix(".plain"), "rb") as plain, compressing(partial) as stream:
+            shutil.copyfileobj(plain, stream)
+
+
+@contextmanager
+def _plain_input(path: StrPath) -> Iterator[BinaryIO]:
+    """The file's uncompressed bytes, in a file that can be mapped."""
+    with open_read(path) as stream:
+        if os.path.isfile(path) and not is_compressed(path):
+            yield stream
+            return
+        with tempfile.TemporaryFile() as plain:
+            shutil.copyfileobj(stream, plain)
+            plain.seek(0)
+            yield plain
+
+
 def _starts_like_ours(head: bytes) -> bool:
     return head[8:9] == b"{" and int.from_bytes(head[:8], "little") <= _MAX_HEADER_BYTES
 
 
-def _read_header(file: BinaryIO, path: StrPath) -> tuple[dict[str, Any], dict[str, int]]:
-    """The checked manifest, and where each tensor starts. safetensors itself offers no mapped views."""
+def _read_header(file: BinaryIO, path: StrPath) -> tuple[dict[str, Any], dict[str, int], int]:
+    """The checked manifest, each tensor's start and the file's size: safetensors tells no offsets."""
     head = file.read(9)
     if not _starts_like_ours(head):
         refuse_pickle(head, path)
@@ -128,11 +158,12 @@ def _read_header(file: BinaryIO, path: StrPath) -> tuple[dict[str, Any], dict[st
             f"{path} is not a wordkiln file, or its start is damaged. "
             "A word2vec, GloVe or .vec file opens with KeyedVectors.load_word2vec_format()."
         )
-    size, position = os.fstat(file.fileno()).st_size, 8 + int.from_bytes(head[:8], "little")
-    if not 9 <= position <= size:
+    position = 8 + int.from_bytes(head[:8], "little")
+    raw = b"{" + file.read(max(0, position - 9))
+    if 8 + len(raw) != position:
         raise _damaged(path, "it ends inside its header")
     try:
-        text = (b"{" + file.read(position - 9)).decode().rstrip(" ")
+        text = raw.decode().rstrip(" ")
         header = json.loads(text)
         entries = header.pop("__metadata__")
         if _text_digest(entries["wordkiln"]) != entries["checksum"] or not text.endswith("}"):
@@ -150,9 +181,7 @@ def _read_header(file: BinaryIO, path: StrPath) -> tuple[dict[str, Any], dict[st
         raise FormatError(
             f"{path} has a damaged header, or is another program's safetensors file."
         ) from error
-    if position != size:
-        raise _damaged(path, f"it has {size:,} bytes and should have {position:,}")
-    return manifest, starts
+    return manifest, starts, position
 
 
 def _damaged(path: StrPath, cause: str) -> FormatError:
@@ -189,8 +218,6 @@ def _dense(name: str, tensor: np.ndarray, folder: Path) -> np.ndarray:
     dtype = tensor.dtype.newbyteorder("<")
     if tensor.flags.c_contiguous or tensor.nbytes <= _BLOCK_BYTES:
         return np.asarray(tensor, dtype, order="C")
-    import tempfile
-
     with tempfile.TemporaryFile(dir=folder) as spool:
         for part in np.array_split(tensor, tensor.nbytes // _BLOCK_BYTES):
             spool.write(np.ascontiguousarray(part, dtype).tobytes())

@@ -1,18 +1,83 @@
-"""A matrix that remembers its rows' lengths for as long as nobody can have changed it."""
+"""A matrix that remembers its rows' lengths for as long as nobody can have changed it.
+
+Users write into `wv.vectors`, NumPy reports no writes, and measuring the rows again costs more than a query.
+So the lengths are dropped whenever the array is lent, and kept again only once reference counts show that no
+name or view outside still reaches its memory. Any doubt means measuring again, never a wrong answer.
+"""
+
+import mmap
+import sys
+import threading
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
-from wordkiln.search import row_norms
+from wordkiln.search import divisors, row_norms
 
 
 class NormedMatrix:
     def __init__(self, array: np.ndarray) -> None:
-        self.array = array
+        self._lent = array
+        # Queries slice this read-only twin, whose views do not count as references to the array itself.
+        self.array = as_strided(array, writeable=False)
         self.measured = False
+        self._kept: np.ndarray | None = None
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray]]:
+        return NormedMatrix, (self._lent,)
 
     def lend(self) -> np.ndarray:
-        return self.array
+        """The array itself, for a caller who may write to it at any time."""
+        with self._lock:
+            if self._kept is not None and not self._is_read_only_file():
+                self._kept = None
+            return self._lent
 
-    def norms(self) -> np.ndarray:
-        self.measured = True
-        return row_norms(self.array)
+    def divisors(self) -> np.ndarray:
+        """Each row's present length, with 1 in place of 0."""
+        with self._lock:
+            self.measured = True
+            if self._kept is not None:
+                return self._kept
+            if self._is_read_only_file() or self._is_private():
+                self._kept = divisors(row_norms(self.array))
+                return self._kept
+        return divisors(row_norms(self.array))
+
+    def _owner(self) -> Any:
+        link = self._lent
+        while (base := _base(link)) is not None:
+            link = base
+        return link
+
+    def _is_read_only_file(self) -> bool:
+        owner = self._owner()
+        return isinstance(owner, mmap.mmap) and memoryview(owner).readonly
+
+    def _is_private(self) -> bool:
+        own, *bases = self._reference_counts()
+        unshared = own == _UNSHARED_ARRAY and all(count == _UNSHARED_BASE for count in bases)
+        return unshared and isinstance(self._owner(), np.ndarray | bytes | bytearray)
+
+    def _reference_counts(self) -> list[int]:
+        """Those of the array and of everything that it is a view of."""
+        counts, link = [], self._lent
+        while link is not None:
+            counts.append(sys.getrefcount(link))
+            link = _base(link)
+        return counts
+
+
+def _base(link: Any) -> Any:
+    return link.obj if isinstance(link, memoryview) else getattr(link, "base", None)
+
+
+def _unshared_counts() -> list[int]:
+    # Measured, because Python versions count the references of a call differently.
+    probe = NormedMatrix(np.zeros(2)[:1])
+    return probe._reference_counts()
+
+
+_UNSHARED_ARRAY, _UNSHARED_BASE = _unshared_counts()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from wordkiln.errors import ParameterError, UnknownWordError, UsageError
-from wordkiln.search import divisors, unit
+from wordkiln.search import row_norms, unit
 from wordkiln.vectors.norms import NormedMatrix
 
 Key = str | int | np.integer
@@ -30,6 +30,7 @@ class VectorStore:
         self.mapfile_path = mapfile_path  # Without effect, as in gensim.
         self.vectors = np.zeros((count, vector_size), dtype)
         self.index_to_key = [None] * count
+        self.lifecycle_events: list[dict[str, Any]] | None = []
         self.next_index = 0
         self.expandos: dict[str, np.ndarray] = {}
         self.vectors_lockf = np.ones(1, np.float32)
@@ -55,7 +56,7 @@ class VectorStore:
 
     @vectors.setter
     def vectors(self, array: ArrayLike) -> None:
-        self._matrix = NormedMatrix(np.asanyarray(array))
+        self._matrix = NormedMatrix(np.asarray(array))
 
     @property
     def index_to_key(self) -> list[Any]:
@@ -108,6 +109,9 @@ class VectorStore:
         """The vectors in order, which is what looping over gensim's class gives."""
         return (row.copy() for row in self._matrix.array)
 
+    def _unfilled_rows(self) -> int:
+        return self._keys.count(None) if self._keys and self._keys[-1] is None else 0
+
     def _has_integer_keys(self) -> bool:
         if self._integer_check[0] != len(self):
             kinds = set(map(type, self._keys))
@@ -146,7 +150,7 @@ class VectorStore:
 
     def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
         """A read-only copy of the key's vector; with `norm`, of length 1."""
-        row = np.asarray(self._matrix.array[self.get_index(key)])
+        row = self._matrix.array[self.get_index(key)]
         vector = unit(row) if norm else row.copy()
         vector.setflags(write=False)
         return vector
@@ -163,7 +167,7 @@ class VectorStore:
 
     def _writable_vectors(self) -> np.ndarray:
         """The matrix, copied first if it is a view of a file."""
-        if not self._matrix.array.flags.writeable:
+        if not self.vectors.flags.writeable:
             self.vectors = np.array(self._matrix.array)
         return self.vectors
 
@@ -290,24 +294,24 @@ class VectorStore:
     @property
     def norms(self) -> np.ndarray | None:
         """Each vector's present length; None until a query or `fill_norms` has needed them."""
-        return self._matrix.norms().copy() if self._matrix.measured else None
+        return row_norms(self._matrix.array) if self._matrix.measured else None
 
     @norms.setter
     def norms(self, _: object) -> None:
-        self.vectors = self._matrix.array
+        self.vectors = self.vectors
 
     def fill_norms(self, force: bool = False) -> None:
         """Measure the vectors now rather than in the next query."""
         if force:
             self.norms = None
-        self._matrix.norms()
+        self._matrix.divisors()
 
     def get_normed_vectors(self) -> np.ndarray:
-        return self._matrix.array / divisors(self._matrix.norms())[:, None]
+        return self._matrix.array / self._matrix.divisors()[:, None]
 
     def unit_normalize_all(self) -> None:
         """Scale every vector to length 1, for good."""
-        lengths = divisors(self._matrix.norms())
+        lengths = self._matrix.divisors()
         self._writable_vectors()[...] /= lengths[:, None]
 
     def init_sims(self, replace: bool = False) -> None:

@@ -1,0 +1,106 @@
+"""Write word2vec text and binary files, and GloVe's, which are word2vec text without the header."""
+
+import codecs
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from wordkiln.errors import FormatError, ParameterError
+
+_BLOCK_FLOATS = 1 << 17
+
+
+def check_codec(encoding: str, unicode_errors: str) -> str:
+    """The encoding's standard name. The byte order mark of UTF-8 is handled apart from it."""
+    try:
+        "".encode(encoding)
+        codecs.lookup_error(unicode_errors)
+    except LookupError as error:
+        raise ParameterError(f"Check the encoding and unicode_errors options: {error}.") from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")
+
+
+def extends_ascii(encoding: str) -> bool:
+    return "0 \n".encode(encoding) == b"0 \n"
+
+
+def encode_keys(
+    keys: Sequence[Any],
+    prefix: str = "",
+    encoding: str = "utf-8",
+    unicode_errors: str = "strict",
+    separator: str = " ",
+) -> list[bytes]:
+    """Each key as a file spells it. Keys that would not read back as they are, are refused."""
+    encoding = check_codec(encoding, unicode_errors)
+    if not extends_ascii(encoding):
+        raise ParameterError(f"Vector files cannot be written in {encoding}. Use utf-8.")
+    all_text = all(issubclass(kind, str) for kind in set(map(type, keys)))
+    names = keys if all_text and not prefix else [f"{prefix}{key}" for key in keys]
+    text = "\n".join(names)
+    if separator in text or "\r" in text or text.count("\n") > max(0, len(names) - 1):
+        name = next(name for name in names if {separator, "\r", "\n"} & set(name))
+        raise _refusal(name, f"it holds a line break or {separator!r}, which ends a key in this format")
+    if text.startswith("\ufeff"):
+        raise _refusal(names[0], "its first character would be read as a byte order mark")
+    try:
+        if unicode_errors == "strict":
+            encoded = text.encode(encoding).split(b"\n") if names else []
+        else:
+            encoded = [name.encode(encoding, unicode_errors) for name in names]
+    except UnicodeEncodeError as error:
+        name = error.object.split("\n")[error.object.count("\n", 0, error.start)]
+        raise _refusal(name, f"{encoding} cannot spell it") from None
+    if not (all_text and unicode_errors == "strict") and len(set(encoded)) < len(encoded):
+        twice = Counter(encoded).most_common(1)[0][0]
+        raise _refusal(names[encoded.index(twice)], "another key would be spelt the same")
+    return encoded
+
+
+def write_vectors(
+    file: BinaryIO,
+    names: list[bytes],
+    vectors: np.ndarray,
+    order: np.ndarray,
+    count: int | None,
+    binary: bool,
+) -> None:
+    """Write the rows in `order`, after a header that promises `count` of them unless that is None."""
+    if count is not None:
+        file.write(b"%d %d\n" % (count, vectors.shape[1]))
+    if binary:
+        row_type = np.dtype((np.void, 4 * vectors.shape[1]))
+        for rows in blocks_of(order, vectors):
+            values = np.ascontiguousarray(vectors[rows], "<f4").view(row_type).ravel().tolist()
+            file.write(_records(names, rows, values, b""))
+        return
+    from wordkiln.formats.numbers import format_rows, in_order
+
+    def spell(rows: np.ndarray) -> bytes:
+        return _records(names, rows, format_rows(vectors[rows], b" "), b"\n")
+
+    for text in in_order(spell, blocks_of(order, vectors)):
+        file.write(text)
+
+
+def write_counts(file: BinaryIO, names: list[bytes], counts: np.ndarray, order: np.ndarray) -> None:
+    file.write(_records(names, order, [str(count).encode() for count in counts[order].tolist()], b"\n"))
+
+
+def blocks_of(order: np.ndarray, vectors: np.ndarray) -> Iterator[np.ndarray]:
+    step = max(1, _BLOCK_FLOATS // max(1, vectors.shape[1]))
+    return (order[start : start + step] for start in range(0, len(order), step))
+
+
+def _records(names: list[bytes], rows: np.ndarray, values: list[bytes], end: bytes) -> bytes:
+    parts = [b"", b" ", b"", end] * len(rows)
+    parts[0::4], parts[2::4] = [names[row] for row in rows.tolist()], values
+    return b"".join(parts)
+
+
+def _refusal(name: str, cause: str) -> FormatError:
+    return FormatError(
+        f"Cannot write the key {name!r}: {cause}. Rename it, or use save(), whose format keeps any key."
+    )

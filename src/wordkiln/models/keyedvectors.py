@@ -1,0 +1,11 @@
+"""The names that gensim keeps in `gensim.models.keyedvectors`."""
+
+import numpy as np
+
+from wordkiln.vectors import KeyedVectors
+
+__all__ = ["REAL", "KeyedVectors", "Word2VecKeyedVectors", "load_word2vec_format"]
+
+REAL = np.float32
+Word2VecKeyedVectors = KeyedVectors
+load_word2vec_format = KeyedVectors.load_word2vec_format
