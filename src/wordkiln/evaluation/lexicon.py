@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from wordkiln.errors import ParameterError
+from wordkiln.search import divisors, row_norms
 
 
 class Lexicon:
@@ -41,9 +42,9 @@ class Lexicon:
     def directions(self, rows: np.ndarray, dtype: type[np.floating] = np.float32) -> np.ndarray:
         """These rows at length 1; a zero vector stays zero."""
         vectors = self.vectors[rows].astype(dtype, copy=False)
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        lengths = row_norms(vectors)
         if not np.isfinite(lengths).all():
             row = rows[np.argmin(np.isfinite(lengths))]
             raise ParameterError(f"The vector in row {row} holds NaN or overflows, so it cannot be scored.")
-        vectors /= np.where(lengths > 0, lengths, 1)[:, None]
+        vectors /= divisors(lengths)[:, None]
         return vectors

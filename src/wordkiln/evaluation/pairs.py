@@ -7,13 +7,14 @@ import numpy as np
 from wordkiln.errors import FormatError
 from wordkiln.evaluation.correlation import Correlation, pearson, spearman
 from wordkiln.evaluation.lexicon import Lexicon
-from wordkiln.evaluation.question_files import Pair, Path, read_pairs
+from wordkiln.evaluation.question_files import Pair, read_pairs
+from wordkiln.formats.atomic import StrPath
 
 
 def evaluate_word_pairs(
     keys: Sequence[Hashable],
     vectors: np.ndarray,
-    pairs: Path,
+    pairs: StrPath,
     delimiter: str | None = "\t",
     encoding: str = "utf8",
     restrict_vocab: int | None = 300000,

@@ -1,14 +1,15 @@
 """Read files of analogies and of scored word pairs."""
 
 import csv
-import os
+import io
 import re
 import warnings
 from typing import NamedTuple
 
-from wordkiln.errors import FormatError, MissingFileError, ParameterError
+from wordkiln.errors import FormatError, ParameterError
+from wordkiln.formats.atomic import StrPath
+from wordkiln.formats.compression import open_read
 
-Path = str | os.PathLike[str]
 _DELIMITERS = ("\t", ";", ",", "|", None)
 _TOP = 30  # Lines that decide the delimiter and may hold the header.
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d{1,2})?")
@@ -35,13 +36,13 @@ class _Row(NamedTuple):
     cells: list[str]
 
 
-def read_analogies(path: Path) -> list[Section]:
+def read_analogies(path: StrPath) -> list[Section]:
     """Like gensim, this skips damaged lines, but with a warning."""
     lines = _lines(path, "utf8")
     return _analogies(path, _table(path, lines, _find_delimiter(lines)), strict=False)
 
 
-def read_pairs(path: Path, delimiter: str | None, encoding: str) -> list[Pair]:
+def read_pairs(path: StrPath, delimiter: str | None, encoding: str) -> list[Pair]:
     """Like gensim, this skips damaged lines, but with a warning."""
     if delimiter == "":
         raise ParameterError("delimiter cannot be empty; None splits at any white space.")
@@ -51,7 +52,7 @@ def read_pairs(path: Path, delimiter: str | None, encoding: str) -> list[Pair]:
     return _pairs(path, _table(path, lines, delimiter), strict=False)
 
 
-def read_either(path: Path, encoding: str) -> tuple[list[Section], list[Pair]]:
+def read_either(path: StrPath, encoding: str) -> tuple[list[Section], list[Pair]]:
     """The file's analogies or its pairs; the other list is empty. A damaged line is an error."""
     lines = _lines(path, encoding)
     rows = _table(path, lines, _find_delimiter(lines))
@@ -63,12 +64,10 @@ def read_either(path: Path, encoding: str) -> tuple[list[Section], list[Pair]]:
     return _analogies(path, rows, strict=True), []
 
 
-def _lines(path: Path, encoding: str) -> list[tuple[int, str]]:
+def _lines(path: StrPath, encoding: str) -> list[tuple[int, str]]:
     try:
-        with open(path, encoding=encoding) as file:
+        with io.TextIOWrapper(open_read(path), encoding) as file:
             text = file.read().removeprefix("\ufeff")
-    except FileNotFoundError:
-        raise MissingFileError(f"There is no file {path}.") from None
     except LookupError:
         raise ParameterError(f"{encoding!r} is not a known encoding.") from None
     except UnicodeError as error:
@@ -93,8 +92,8 @@ def _find_delimiter(lines: list[tuple[int, str]]) -> str | None:
     return max(_DELIMITERS, key=lambda delimiter: sum(len(_split(text, delimiter)) >= 3 for text in top))
 
 
-def _table(path: Path, lines: list[tuple[int, str]], delimiter: str | None) -> list[_Row]:
-    """Split the lines. Under a header, they become the plain rows and ": section" lines that they stand for."""
+def _table(path: StrPath, lines: list[tuple[int, str]], delimiter: str | None) -> list[_Row]:
+    """Split the lines. Under a header, they become the plain rows and ": section" lines they stand for."""
     rows = [_Row(number, cells) for number, text in lines if (cells := _split(text, delimiter))]
     for place, header in enumerate(rows[:_TOP]):
         names = [re.sub(r"[\W_]", "", cell).lower() for cell in header.cells]
@@ -104,7 +103,7 @@ def _table(path: Path, lines: list[tuple[int, str]], delimiter: str | None) -> l
     return rows
 
 
-def _columns(path: Path, header: _Row, names: list[str]) -> tuple[list[int], int | None]:
+def _columns(path: StrPath, header: _Row, names: list[str]) -> tuple[list[int], int | None]:
     def find(choices: tuple[str, ...]) -> int | None:
         return next((names.index(choice) for choice in choices if choice in names), None)
 
@@ -152,7 +151,7 @@ def _is_analogy(cells: list[str]) -> bool:
     return len(cells) == 4 and all(cells) and not _is_heading(cells) and cells[0].split()[0] != "#"
 
 
-def _pairs(path: Path, rows: list[_Row], strict: bool) -> list[Pair]:
+def _pairs(path: StrPath, rows: list[_Row], strict: bool) -> list[Pair]:
     pairs: list[Pair] = []
     damaged = []
     for row in rows:
@@ -164,7 +163,7 @@ def _pairs(path: Path, rows: list[_Row], strict: bool) -> list[Pair]:
     return pairs
 
 
-def _analogies(path: Path, rows: list[_Row], strict: bool) -> list[Section]:
+def _analogies(path: StrPath, rows: list[_Row], strict: bool) -> list[Section]:
     sections = [Section("questions", [])]
     damaged = []
     for row in rows:
@@ -182,7 +181,7 @@ def _analogies(path: Path, rows: list[_Row], strict: bool) -> list[Section]:
     return sections
 
 
-def _check(path: Path, found: bool, damaged: list[_Row], expected: str, strict: bool) -> None:
+def _check(path: StrPath, found: bool, damaged: list[_Row], expected: str, strict: bool) -> None:
     if not found:
         raise FormatError(f"{path} has no line with {expected}.")
     if damaged:

@@ -11,7 +11,8 @@ from wordkiln.evaluation.analogies import grade
 from wordkiln.evaluation.correlation import spearman
 from wordkiln.evaluation.lexicon import Lexicon
 from wordkiln.evaluation.pairs import compare
-from wordkiln.evaluation.question_files import Path, read_either
+from wordkiln.evaluation.question_files import read_either
+from wordkiln.formats.atomic import StrPath
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Report:
 def evaluate_file(
     keys: Sequence[Hashable],
     vectors: np.ndarray,
-    path: Path,
+    path: StrPath,
     restrict_vocab: int | None = 300000,
     *,
     case_insensitive: bool = True,

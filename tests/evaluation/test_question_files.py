@@ -1,0 +1,139 @@
+import gzip
+import json
+
+import numpy as np
+import pytest
+
+from wordkiln import KeyedVectors
+from wordkiln.cli import main
+from wordkiln.errors import FormatError, MissingFileError
+from wordkiln.evaluation.question_files import Pair, Section, read_analogies, read_either, read_pairs
+
+PAIRS = [Pair("北京", "NA", 4.5), Pair("007", "cat", 2.0), Pair("a", "b", -1.25)]
+TSV = "北京\tNA\t4.5\n007\tcat\t2\na\tb\t-1.25\n"
+SECTIONS = [
+    Section("one", [("a", "b", "c", "d"), ("e", "f", "g", "h")]),
+    Section("two", [("1", "2", "3", "4")]),
+]
+QUESTIONS = ": one\na b c d\ne f g h\n: two\n1 2 3 4\n"
+TABLE = ",type,word1,word2,word3,target\n0,one,a,b,c,d\n1,two,1,2,3,4\n2,one,e,f,g,h\n"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8", name="questions.txt"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TSV,
+        "\ufeff" + TSV.replace("\n", "\r\n"),
+        TSV.replace("\t", " \t ").replace("\n", "\t\n\n"),
+        TSV.replace("\t", " "),
+        TSV.replace("\t", ","),
+        TSV.replace("\t", ";").replace(".", ","),
+        '"北京","NA","4,5"\n"007","cat","2"\n"a","b","-1,25"',
+        "# A comment\nMy word pairs\nfirst\tsecond\tmean\n" + TSV + "# The end",
+        "Word 1\tWord 2\tHuman (mean)\n" + TSV,
+        "word1\tword2\tPOS\tSimLex999\tSD\n北京\tNA\tN\t4.5\t1\n007\tcat\tN\t2\t1\na\tb\tV\t-1.25\t1\n",
+        ",similarity,word2,word1\n0,4.5,NA,北京\n1,2,cat,007\n2,-1.25,b,a\n",
+    ],
+)
+def test_pairs_as_people_save_them(saved, text):
+    assert read_either(saved(text), "utf8") == ([], PAIRS)
+    assert read_pairs(saved(text), "\t", "utf8") == PAIRS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        QUESTIONS,
+        "\ufeff" + QUESTIONS.replace("\n", " \r\n\r\n"),
+        QUESTIONS.replace(" ", "\u3000"),
+        QUESTIONS.replace(" ", "\t"),
+        "A title four words\n" + QUESTIONS + "# one more remark\n",
+        TABLE,
+        "Title\n\n" + TABLE.replace(",", ";").replace("target", "Target "),
+    ],
+)
+def test_analogies_as_people_save_them(saved, text):
+    assert read_either(saved(text), "utf8") == (SECTIONS, [])
+    assert read_analogies(saved(text)) == SECTIONS
+
+
+def test_compressed_file(tmp_path):
+    (tmp_path / "pairs.tsv.gz").write_bytes(gzip.compress(TSV.encode()))
+    assert read_pairs(tmp_path / "pairs.tsv.gz", "\t", "utf8") == PAIRS
+
+
+def test_another_encoding_must_be_named(saved):
+    with pytest.raises(FormatError, match="encoding"):
+        read_either(saved(TSV, "gbk"), "utf8")
+    assert read_either(saved(TSV, "gbk"), "gbk") == ([], PAIRS)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TSV + "x\ty\tnan\n", "line 4"),
+        (TSV + "x\ty\n", "line 4"),
+        (QUESTIONS + "x y z\n", "line 6"),
+        (TABLE + "3,one,a,,c,d\n", "line 5"),
+        ("word1,word2,x,y\na,b,1,2\n", "one must be named similarity"),
+        ("", "has no line"),
+        ("a b c d\ne f g h\n" + QUESTIONS, "above its first"),
+    ],
+)
+def test_damage_is_named(saved, text, message):
+    with pytest.raises(FormatError, match=message):
+        read_either(saved(text), "utf8")
+
+
+def test_gensims_methods_skip_a_damaged_line_aloud(saved):
+    with pytest.warns(UserWarning, match="line 6"):
+        assert read_analogies(saved(QUESTIONS + "x y z\n")) == SECTIONS
+
+
+def test_missing_file(tmp_path):
+    with pytest.raises(MissingFileError):
+        read_either(tmp_path / "absent", "utf8")
+
+
+@pytest.fixture
+def command(saved, tmp_path):
+    wv = KeyedVectors(2)
+    wv.add_vectors(list("abcde"), np.array([[1, 0], [1, 1], [-1, 0], [-1, 0.4], [0, -1]]))
+    wv.save(tmp_path / "model.kiln")
+    analogies = saved(
+        ": \x1b[31m[bold]\na b c d\na b c e\nA B C D\n: unknown\na b c x\n", name="analogies.txt"
+    )
+    pairs = saved("a b 3\na e 2\na c 1\na x 0\nx y 0\n", name="pairs.txt")
+    return ["evaluate", str(tmp_path / "model.kiln"), str(analogies), str(pairs)]
+
+
+def output_of(arguments, capsys):
+    with pytest.raises(SystemExit) as end:
+        main(arguments)
+    assert end.value.code == 0
+    return capsys.readouterr().out
+
+
+def test_command_prints_a_table_with_coverage(command, capsys):
+    assert [line.split() for line in output_of([*command, "--sections"], capsys).splitlines()] == [
+        ["measure", "score", "coverage", "questions", "file"],
+        ["accuracy", "0.667", "75.0%", "4", command[2]],
+        ["0.667", "100.0%", "3", r"\x1b[31m[bold]"],
+        ["-", "0.0%", "1", "unknown"],
+        ["spearman", "1.000", "60.0%", "5", command[3]],
+    ]
+
+
+def test_command_prints_json(command, capsys):
+    analogies, pairs = json.loads(output_of([*command, "--json", "--case-sensitive"], capsys))
+    assert (analogies["score"], analogies["coverage"], analogies["sections"][1]["score"]) == (0.5, 0.5, None)
+    assert (pairs["measure"], pairs["score"], pairs["covered"]) == ("spearman", pytest.approx(1), 3)
