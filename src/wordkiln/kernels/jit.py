@@ -19,12 +19,15 @@ def _kernels_digest() -> str:
     return hashlib.sha256(sources).hexdigest()[:8]
 
 
-def entry(function: Callable[..., Any], *variant: object) -> Any:
-    """Compile a function that Python calls. `variant` lists the constants that a closure was made for."""
+def entry(function: Callable[..., Any], *variant: object, reorder: bool = False) -> Any:
+    """Compile a function that Python calls.
+
+    `variant` lists the constants that a closure was made for. `reorder` lets sums of floats be vectorised.
+    """
     # Numba names its cache files and symbols after the function, and watches only the function's own file.
     checked = "checked" if numba.config.BOUNDSCHECK else ""
     function.__qualname__ = "_".join(map(str, (function.__name__, *variant, checked, _kernels_digest())))
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(fastmath={"reassoc", "contract"} if reorder else False, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
         compiled.enable_caching()
     return compiled

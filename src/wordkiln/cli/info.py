@@ -1,0 +1,44 @@
+"""`wordkiln info`."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from wordkiln.cli.model_options import EncodingOption, ModelArgument, UnicodeErrorsOption
+from wordkiln.cli.terminal import printable
+
+FIRST_WORDS = 10
+
+
+def info(
+    model: ModelArgument,
+    encoding: EncodingOption = "utf-8",
+    unicode_errors: UnicodeErrorsOption = "strict",
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show a model's size, its parameters and what it was trained on."""
+    from wordkiln.formats import container
+    from wordkiln.vectors import open_vectors
+
+    facts: dict[str, Any] = {}
+    if container.kind_of(model) == "model":
+        from wordkiln.model.state import ModelState
+
+        state = ModelState.load(model, mmap="r")
+        wv = state.wv
+        facts = {"tokens": state.corpus_total_words, "sentences": state.corpus_count, **vars(state.config)}
+        facts |= {"phrases": state.phrases is not None, "losses": list(state.losses)}
+    else:
+        wv = open_vectors(model, encoding=encoding, unicode_errors=unicode_errors)
+    facts = {
+        "words": len(wv),
+        "vector_size": wv.vector_size,
+        "first_words": wv.index_to_key[:FIRST_WORDS],
+    } | facts
+    if as_json:
+        print(json.dumps(facts))
+        return
+    for name, value in facts.items():
+        if value not in (None, []):
+            print(f"{name:16}", *map(printable, value if isinstance(value, list) else [value]))

@@ -1,0 +1,128 @@
+"""`wordkiln train`."""
+
+import contextlib
+import dataclasses
+import inspect
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from wordkiln.cli import corpus_options as described
+from wordkiln.cli.bar import progress_bar
+from wordkiln.cli.terminal import printable
+from wordkiln.config import Config
+from wordkiln.errors import ParameterError
+
+if TYPE_CHECKING:
+    from wordkiln.model import Word2Vec
+
+
+def _option(text: str, panel: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
+
+
+def train(
+    files: described.Files,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    column: described.Column = None,
+    nrows: described.Nrows = None,
+    encoding: described.Encoding = "utf-8",
+    lowercase: described.Lowercase = False,
+    tokenize: described.Tokenize = "whitespace",
+    format: described.Format = None,
+    unicode_errors: described.UnicodeErrors = "strict",
+    checks: described.Checks = True,
+    phrases: Annotated[bool, _option("Join collocations such as new_york.", "Phrases", "--phrases")] = False,
+    phrase_scoring: Annotated[str | None, _option("default or npmi.", "Phrases")] = None,
+    phrase_threshold: Annotated[float | None, _option("Least score: 10; for npmi, 0.5.", "Phrases")] = None,
+    phrase_min_count: Annotated[int | None, _option("Least count of a pair: 5.", "Phrases")] = None,
+    preset: Annotated[str | None, _option("'quality': better vectors, in more time.", "Training")] = None,
+    pretrained: Annotated[Path | None, _option("Start from these vectors.", "Training")] = None,
+    freeze: Annotated[
+        bool, _option("Keep the pretrained vectors as they are.", "Training", "--freeze")
+    ] = False,
+    checkpoint: Annotated[Path | None, _option("Save progress here, and go on from it.", "Running")] = None,
+    scheduler: Annotated[str | None, _option("Train on the Dask cluster at this address.", "Running")] = None,
+    **parameters: Any,
+) -> None:
+    """Train a model on text files or on a column of tables."""
+    start = time.monotonic()
+    from wordkiln.corpus import Corpus
+    from wordkiln.formats.atomic import check_writable
+    from wordkiln.model import Word2Vec
+
+    choices: dict[str, Any] = {"tokenize": tokenize, "format": format, "unicode_errors": unicode_errors}
+    corpus = Corpus(
+        list(map(Path, files)),
+        column=column,
+        nrows=nrows,
+        encoding=encoding,
+        lowercase=lowercase,
+        checks=checks,
+        **choices,
+    )
+    if corpus.reads(output):
+        raise ParameterError(f"{output} is one of the files to read. Give -o another path.")
+    check_writable(output)
+    if phrase_scoring == "npmi" and phrase_threshold is None:
+        phrase_threshold = 0.5
+    joins = _given({"scoring": phrase_scoring, "threshold": phrase_threshold, "min_count": phrase_min_count})
+    with _connected(scheduler) as client, progress_bar() as progress:
+        model = Word2Vec(
+            corpus,
+            preset=preset,
+            phrases=joins or phrases,
+            pretrained=pretrained,
+            freeze=freeze,
+            checkpoint=checkpoint,
+            client=client,
+            progress=progress,
+            **_given(parameters),
+        )
+    model.save(output)
+    print(summary(model, time.monotonic() - start), f"Wrote {printable(output)}.", sep="\n")
+
+
+def summary(model: "Word2Vec", seconds: float) -> str:
+    empty = f"; {model.empty_rows:,} empty rows" if model.empty_rows else ""
+    speed = model.epochs * model.corpus_total_words / seconds
+    lines = [
+        f"Corpus: {model.corpus_total_words:,} tokens in {model.corpus_count:,} sentences{empty}.",
+        f"Vocabulary: {len(model.wv):,} words, with vectors of size {model.vector_size}.",
+        *(f"Epoch {number}: loss {loss:,.0f}" for number, loss in enumerate(model.losses, 1)),
+        f"Elapsed: {seconds:.1f} s for {model.epochs} epochs, {speed / 1e6:.1f}M words a second.",
+    ]
+    return "\n".join(lines)
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@contextlib.contextmanager
+def _connected(scheduler: str | None) -> Iterator[Any]:
+    if scheduler is None:
+        yield None
+        return
+    from wordkiln.training.cluster import connect
+
+    with connect(scheduler) as client:
+        yield client
+
+
+def _flag(field: dataclasses.Field[Any]) -> inspect.Parameter:
+    """A training parameter's flag. It defaults to None, so that a preset can tell that it was not given."""
+    shown = False if field.default is None else str(field.default)
+    option = _option(field.metadata["help"], "Training", show_default=shown)
+    kind = field.metadata["kind"]
+    annotation: Any = Annotated[kind | None, option]
+    return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+_flags = [_flag(field) for field in dataclasses.fields(Config)]
+*_declared, _ = inspect.signature(train).parameters.values()
+train.__signature__ = inspect.Signature([*_declared, *_flags])  # type: ignore[attr-defined]
+train.__annotations__ |= {flag.name: flag.annotation for flag in _flags}

@@ -1,0 +1,81 @@
+"""The binary tree of hierarchical softmax."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+ROOT = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Each word and each inner node has a link up: `2 * parent + t`, where t = 1 − code bit; or ROOT.
+
+    Inner node n owns row n of `syn1`.
+    """
+
+    word_links: np.ndarray
+    node_links: np.ndarray
+
+    @classmethod
+    def build(cls, counts: np.ndarray) -> "Tree":
+        """Huffman's tree, its inner nodes numbered from the heaviest, which is the root."""
+        words = len(counts)
+        links = np.full(2 * words - 1, ROOT, np.int32)
+        waiting = np.argsort(counts, kind="stable")
+        weights = counts[waiting].astype(np.int64)
+        unborn = words - 1
+        while unborn:
+            # No new node is lighter than the first, so all up to that weight can be paired in one go.
+            paired = int(np.searchsorted(weights, weights[0] + weights[1], side="right")) // 2 * 2
+            parents = unborn - 1 - np.arange(paired // 2)
+            links[waiting[:paired:2]] = 2 * parents + 1
+            links[waiting[1:paired:2]] = 2 * parents
+            unborn -= len(parents)
+            weights = np.concatenate((weights[paired:], weights[:paired:2] + weights[1:paired:2]))
+            order = np.argsort(weights, kind="stable")
+            weights, waiting = weights[order], np.concatenate((waiting[paired:], words + parents))[order]
+        return cls(links[:words], links[words:])
+
+    def grown(self, counts: np.ndarray) -> "Tree":
+        """This tree with the words that `counts` has beyond it. Old nodes keep their numbers and sides.
+
+        The new words' own Huffman tree becomes the sibling of the old word or node that is nearest in weight.
+        """
+        words, nodes = len(self.word_links), len(self.node_links)
+        if len(counts) == words:
+            return self
+        starts, steps = self.paths
+        node_weights = np.bincount(steps >> 1, np.repeat(counts[:words], np.diff(starts)), nodes)
+        sibling = np.abs(np.concatenate((counts[:words], node_weights)) - counts[words:].sum()).argmin()
+        old = np.concatenate((self.word_links, self.node_links))
+        fork_link, old[sibling] = old[sibling], 2 * nodes + 1
+        branch = Tree.build(counts[words:])
+        new_words, new_nodes = (
+            np.where(links == ROOT, 2 * nodes, links + 2 * (nodes + 1))
+            for links in (branch.word_links, branch.node_links)
+        )
+        return Tree(
+            np.concatenate((old[:words], new_words), dtype=np.int32),
+            np.concatenate((old[words:], [fork_link], new_nodes), dtype=np.int32),
+        )
+
+    @cached_property
+    def paths(self) -> tuple[np.ndarray, np.ndarray]:
+        """(starts, steps): word w's links from the root down are steps[starts[w]:starts[w + 1]]."""
+        levels = []
+        words = np.flatnonzero(self.word_links != ROOT).astype(np.int32)
+        links = self.word_links[words]
+        depths = np.zeros(len(self.word_links), np.int64)
+        while len(words):
+            levels.append((words, links))
+            depths[words] += 1
+            links = self.node_links[links >> 1]
+            if not (climbing := links != ROOT).all():
+                words, links = words[climbing], links[climbing]
+        starts = np.concatenate(([0], np.cumsum(depths)))
+        steps = np.empty(starts[-1], np.int32)
+        for height, (words, links) in enumerate(levels, 1):
+            steps[starts[1:][words] - height] = links
+        return starts, steps

@@ -1,0 +1,86 @@
+"""The random choices of a job: which tokens stay, how far each window reaches, and the negative words.
+
+A choice is a hash of the epoch's seed and the token's place in the corpus. So two jobs that share a sentence
+agree on its tokens, and no result depends on which thread or machine takes a job.
+"""
+
+import numpy as np
+from numba import int64, uint64
+
+from wordkiln.kernels.jit import helper
+from wordkiln.sampling import CERTAIN
+
+
+@helper
+def random_bits(seed: int, counter: int) -> int:
+    """SplitMix64 (Steele, Lea and Flood 2014)."""
+    bits = uint64(seed) + uint64(counter) * uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> uint64(31))
+
+
+@helper
+def below(bits: int, bound: int) -> int:
+    """A number in range(bound), from the upper half of `bits`."""
+    return int64(((bits >> uint64(32)) * uint64(bound)) >> uint64(32))
+
+
+@helper
+def chance(bits: int, threshold: int) -> bool:
+    """True with probability threshold / CERTAIN, from the lower half of `bits`."""
+    return int64(bits & uint64(CERTAIN - 1)) < int64(threshold)
+
+
+@helper
+def widen(
+    ids: np.ndarray, lookup: np.ndarray, seed: int, edge: int, limit: int, step: int, window: int
+) -> tuple[int, int]:
+    """Walk from `edge` towards `limit` past `window` kept tokens; returns where it ended and how many."""
+    found = 0
+    while edge != limit and found < window:
+        found += chance(random_bits(seed, edge), lookup[ids[edge], 1])
+        edge += step
+    return edge, found
+
+
+@helper
+def draw_windows(
+    ids: np.ndarray,
+    offsets: np.ndarray,
+    lookup: np.ndarray,
+    seed: int,
+    sentence: int,
+    start: int,
+    stop: int,
+    window: int,
+    shrink: int,
+    words: np.ndarray,
+    spans: np.ndarray,
+) -> int:
+    """Put the kept tokens of start..stop into `words` from 1 on, and their windows into `spans`."""
+    filled = 1
+    while start < stop:
+        sentence += 1
+        end = offsets[sentence] if offsets[sentence] < stop else stop
+        first = filled
+        for token in range(start, end):
+            bits = random_bits(seed, token)
+            entry = uint64(ids[uint64(token)])
+            words[uint64(filled)] = lookup[entry, 0]
+            spans[uint64(filled), 0] = window - below(bits, shrink)
+            filled += chance(bits, lookup[entry, 1])
+        for position in range(uint64(first), uint64(filled)):
+            left, right = int64(position) - spans[position, 0], int64(position) + spans[position, 0] + 1
+            spans[position, 0] = left if left > first else first
+            spans[position, 1] = right if right < filled else filled
+        start = end
+    return filled
+
+
+@helper
+def draw_negative(aliases: np.ndarray, seed: int, counter: int) -> int:
+    bits = random_bits(~seed, counter)
+    word = below(bits, aliases.shape[0])
+    alias = int64(aliases[uint64(word), 1])
+    return alias + (word - alias) * chance(bits, aliases[uint64(word), 0])

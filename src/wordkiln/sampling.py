@@ -1,0 +1,44 @@
+"""The two distributions of training: which tokens are kept, and which words are drawn as negatives."""
+
+import numpy as np
+
+# A probability is stored as a whole number of these parts.
+CERTAIN = 2**31
+
+
+def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
+    """The chance that subsampling keeps each word: (sqrt(c/t) + 1)·t/c."""
+    if sample == 0:
+        return np.ones(len(counts))
+    threshold = sample if sample >= 1 else sample * float(counts.sum())
+    share = threshold / np.maximum(counts, 1)
+    return np.minimum(1.0, np.sqrt(share) + share)
+
+
+def noise_probabilities(counts: np.ndarray, exponent: float) -> np.ndarray:
+    """The chance of each word as a negative, in proportion to count**exponent."""
+    logs = exponent * np.log(np.maximum(counts, 1))
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
+def thresholds(probabilities: np.ndarray) -> np.ndarray:
+    return np.rint(np.clip(probabilities, 0, 1) * CERTAIN).astype(np.uint32)
+
+
+def alias_table(probabilities: np.ndarray) -> np.ndarray:
+    """Walker's table. A uniform draw of row i gives word i under the row's threshold, and else its alias.
+
+    Light words (under the mean) are topped up in turn by heavy ones. A heavy word that has given too much is
+    topped up by the next, so running sums settle every row without a loop.
+    """
+    scaled = probabilities * len(probabilities)
+    is_heavy = scaled >= min(1.0, scaled.max())
+    light, heavy = np.flatnonzero(~is_heavy), np.flatnonzero(is_heavy)
+    taken = np.concatenate(([0.0], np.cumsum(1 - scaled[light])))
+    spare = np.cumsum(np.maximum(scaled[heavy] - 1, 0))
+    alias = np.arange(len(scaled))
+    alias[light] = heavy[np.minimum(np.searchsorted(spare, taken[:-1], side="right"), len(heavy) - 1)]
+    alias[heavy[:-1]] = heavy[1:]
+    scaled[heavy] = 1 + spare - taken[np.minimum(np.searchsorted(taken, spare), len(light))]
+    return np.stack((thresholds(scaled), alias.astype(np.uint32)), axis=1)

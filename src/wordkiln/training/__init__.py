@@ -1,0 +1,1 @@
+"""The schedule, one driver, and the back ends that it drives."""

@@ -1,0 +1,62 @@
+"""How a run is cut into jobs, and the rate and the seed of each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkiln.config import Config
+from wordkiln.weights import padded_width
+
+# A job is what a thread trains between merges, and between looks at Ctrl-C.
+MOST_JOB_TOKENS = 50_000
+LEAST_JOB_TOKENS = 10_000
+MOST_JOB_PRODUCTS = 200_000_000
+TYPICAL_DEPTH = 12
+
+
+class Job(NamedTuple):
+    """Tokens start..stop, at a rate that falls from `first_rate` to `last_rate`."""
+
+    seed: int
+    start: int
+    stop: int
+    first_rate: float
+    last_rate: float
+
+
+class Epoch(NamedTuple):
+    seed: int
+    first_rate: float
+    last_rate: float
+
+    @classmethod
+    def numbered(cls, number: int, config: Config, run: int) -> "Epoch":
+        """`run` counts the model's earlier trainings, so that each makes draws of its own."""
+        seed = np.random.SeedSequence([config.seed, run, number]).generate_state(1, np.uint64)[0] >> 1
+        whole = cls(int(seed), config.alpha, config.min_alpha)
+        return whole.part(number / config.epochs, (number + 1) / config.epochs)
+
+    def part(self, start: float, stop: float) -> "Epoch":
+        """The stretch between two fractions of this epoch."""
+        fall = self.last_rate - self.first_rate
+        return Epoch(self.seed, self.first_rate + fall * start, self.first_rate + fall * stop)
+
+
+class Jobs:
+    """The jobs of an epoch over `tokens` tokens. They do not depend on the number of threads."""
+
+    def __init__(self, tokens: int, config: Config, reach: int) -> None:
+        inputs = reach + 1 if config.shrink_windows else 2 * reach
+        outputs = config.hs * TYPICAL_DEPTH + config.negative + 1
+        products = padded_width(config.vector_size) * (inputs * outputs if config.sg else inputs + outputs)
+        wanted = min(max(tokens // 64, LEAST_JOB_TOKENS), MOST_JOB_TOKENS)
+        self.tokens = tokens
+        self.size = max(1, min(wanted, MOST_JOB_PRODUCTS // products))
+
+    def __len__(self) -> int:
+        return -(-self.tokens // self.size)
+
+    def job(self, epoch: Epoch, step: int) -> Job:
+        start, stop = step * self.size, min((step + 1) * self.size, self.tokens)
+        _, first_rate, last_rate = epoch.part(start / self.tokens, stop / self.tokens)
+        return Job(epoch.seed, start, stop, first_rate, last_rate)
