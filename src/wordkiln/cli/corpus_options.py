@@ -41,7 +41,7 @@ Tokenize = Annotated[
 Format = Annotated[
     str | None,
     typer.Option(
-        metavar="text|csv|jsonl|parquet",
+        metavar="text|csv|raw-tsv|jsonl|parquet",
         help="Of the files, where their names do not tell.",
         rich_help_panel=_PANEL,
     ),

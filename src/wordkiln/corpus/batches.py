@@ -33,14 +33,14 @@ class Tokens:
     @classmethod
     def between(cls, text: bytes, bounds: np.ndarray, ends: np.ndarray, origin: str, gap: int = 0) -> Self:
         """The tokens that start at `bounds`, each followed by `gap` bytes."""
-        edges = np.empty(2 * (len(bounds) - 1), np.int64)
+        edges = np.empty(2 * (len(bounds) - 1), np.int32)
         edges[0::2] = bounds[:-1]
         edges[1::2] = bounds[1:] - gap
         return cls(text, edges, ends, origin)
 
     @classmethod
     def of(cls, tokens: list[Any], sentence_ends: list[int], origin: str) -> Self:
-        """Pack Python tokens, without a Python step for each one where they are all strings or all integers."""
+        """Pack Python tokens. All strings, or all integers, take no Python step for each token."""
         ends = np.array(sentence_ends, np.int64)
         try:
             if tokens and isinstance(tokens[0], str):
@@ -65,7 +65,7 @@ class Tokens:
 
 @dataclass
 class Documents:
-    """UTF-8 documents that end at the byte positions `ends`. If `unfinished`, the last goes on in the next batch."""
+    """UTF-8 documents that end at the bytes `ends`. If `unfinished`, the last goes on in the next batch."""
 
     text: bytes
     ends: np.ndarray
@@ -93,7 +93,7 @@ class Documents:
         tokens: list[Any] = []
         ends = []
         for document in self.strings():
-            found = split(document) if document.strip() else ()
+            found = split(document.rstrip("\r\n")) if document.strip() else ()
             if isinstance(found, str | bytes) or not isinstance(found, Iterable):
                 raise UsageError(f"tokenize must return a list of tokens, but it returned {found!r:.60}.")
             tokens += found

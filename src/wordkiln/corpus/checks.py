@@ -23,18 +23,21 @@ def refuse_unsplit_text(corpus: EncodedCorpus) -> None:
     positions = (np.arange(_SAMPLES) * 0.6180339887498949 % 1 * len(corpus.ids)).astype(np.int64)
     rows = np.searchsorted(corpus.offsets, positions, "right")
     alone = (corpus.offsets[rows] - corpus.offsets[rows - 1] == 1).tolist()
-    words = [str(word)[:200] for word in corpus.words(corpus.ids[positions])]
+    ids = corpus.ids[positions].tolist()
+    starts = {index: corpus.packed_words.start_of(index, 200) for index in set(ids)}
+    words = [starts[index] for index in ids]
     clauses = [word for word, is_alone in zip(words, alone, strict=True) if _is_clause(word, is_alone)]
     if 2 * sum(map(len, clauses)) > sum(map(len, words)):
         raise CorpusError(
-            f"The corpus looks like unsegmented Chinese: whole clauses such as {clauses[0][:30]!r} would become "
-            f"words. Segment it with tokenize='chinese' (--tokenize chinese). {_OVERRULE}"
+            f"The corpus looks like unsegmented Chinese: whole clauses such as {clauses[0][:30]!r} would "
+            f"become words. Segment it with tokenize='chinese' (--tokenize chinese). {_OVERRULE}"
         )
     items = [word for word in words if _PRINTED_ITEM.fullmatch(word)]
     if len(items) > 0.8 * len(words) and any(word.startswith("[") or word.endswith("]") for word in items):
         raise CorpusError(
-            f"The corpus holds token lists that were saved as text, so {items[0][:30]} would become a word. Save "
-            f"them with ' '.join(tokens), or read them with tokenize=ast.literal_eval. {_OVERRULE}"
+            f"The corpus holds token lists that were saved as text, so {items[0][:30]} would become a "
+            "word. Save them with ' '.join(tokens), or read them with tokenize=ast.literal_eval. "
+            f"{_OVERRULE}"
         )
 
 

@@ -1,7 +1,10 @@
-"""One column of a CSV or TSV file, parsed by pyarrow a block at a time."""
+"""One column of a CSV or TSV file, parsed by pyarrow a block at a time.
+
+pyarrow's own streaming reader holds dozens of blocks ahead, fails on a row longer than a block, and takes
+a file that ends inside quotes for whole.
+"""
 
 import itertools
-import secrets
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,13 +15,11 @@ from wordkiln.corpus import limits
 from wordkiln.corpus.batches import Documents
 from wordkiln.corpus.columns import documents_of
 from wordkiln.corpus.header import Header, find_column, find_header
-from wordkiln.corpus.text import Block, TextStream
+from wordkiln.corpus.text import TextStream
 from wordkiln.errors import CorpusError
 
-# A block ends at a line end, but that may lie inside a quoted cell. So this row is added to each block:
-# pyarrow returns it as a row exactly when the block ends with a whole row.
-_END_CELL = secrets.token_hex(16).encode()
 _UNIT_SEPARATOR = "\x1f"
+_RAW_ADVICE = "If tabs separate the cells and quotes are only text, say format='raw-tsv' (--format raw-tsv)."
 
 
 def read_column(source: TextStream) -> Iterator[Documents]:
@@ -27,26 +28,29 @@ def read_column(source: TextStream) -> Iterator[Documents]:
         return
     header = find_header(source.name, source.options.column, first.text)
     parser = _Parser(source, header)
-    body = Block(first.text[first.line_ends[header.line] :], header.line + 2, first.line_ends)
-    left = source.options.nrows
-    pending: list[Block] = []
+    line, left = header.line + 2, source.options.nrows
+    pending = [first.text[first.line_ends[header.line] :]]
+    next_line = 1 + len(first.line_ends)
     retry_at = 0
-    for block in itertools.chain([body], blocks, [None]):
-        pending += [block] if block else []
-        size = sum(len(each.text) for each in pending)
-        if not pending or (block and size < retry_at):
+    for block in itertools.chain([first], blocks, [None]):
+        if block is not None and block is not first:
+            pending.append(block.text)
+            next_line += len(block.line_ends)
+        if block is not None and sum(map(len, pending)) < retry_at:
             continue
-        text = b"".join(each.text for each in pending)
-        cells = parser.parse(text, pending[0].first_line, left)
-        if cells is None:
-            if block is None or size > limits.ROW_BYTES:
-                raise parser.unclosed_quote(text, pending[0].first_line)
-            retry_at = min(size * 3 // 2, limits.ROW_BYTES)
-            continue
+        cells, rest = parser.parse(b"".join(filter(None, pending)), line, left)
         yield documents_of(cells, source.name)
-        pending, retry_at, left = [], 0, left and left - len(cells)
+        left = left and left - len(cells)
         if left == 0:
             return
+        pending, line = [rest], next_line - rest.count(b"\n")
+        if rest and (block is None or len(rest) > limits.ROW_BYTES):
+            raise CorpusError(
+                f"{source.name}, line {line:,}, opens a quote that is not closed by the end of the file or "
+                f"within {limits.ROW_BYTES:,} bytes. The file is cut short, or a quote inside a cell is not "
+                f'doubled (""). {_RAW_ADVICE}'
+            )
+        retry_at = min(2 * len(rest), limits.ROW_BYTES)
 
 
 class _Parser:
@@ -56,21 +60,28 @@ class _Parser:
         self._index = find_column(source.name, source.options.column, header.names)
         # With one column, commas are text.
         self._delimiter = header.delimiter if self._width > 1 else _UNIT_SEPARATOR
-        self._end_row = self._delimiter.encode().join([_END_CELL] * self._width) + b"\n"
+        self._quoted = source.options.format != "raw-tsv"
         # As in pandas, blank lines are not rows to `nrows`.
         self._skip_blank = source.options.nrows is not None
+        # A block ends at a line end, which may lie inside a quoted cell. This line is added to each block.
+        # It has too many cells, so pyarrow hands it back: alone, or behind the row whose quote it closed.
+        self._probe = f'x"{self._delimiter * self._width}x'.encode()
 
-    def parse(self, text: bytes, first_line: int, most: int | None) -> Any:
-        """The column's first `most` cells, or None if `text` ends inside one of their rows."""
-        cells, ragged = self._cells_and_ragged_rows(text)
-        whole = len(cells) and cells[-1].as_py() == _END_CELL
-        wanted = len(cells) - 1 if most is None else min(most, len(cells) - 1)
-        if not whole and wanted != most:
-            return None
+    def parse(self, text: bytes, first_line: int, most: int | None) -> tuple[Any, bytes]:
+        """The column's first `most` cells, and the start of a row that `text` does not finish."""
+        try:
+            cells, (*ragged, last) = self._cells_and_ragged_rows(text)
+        except ValueError as error:
+            raise CorpusError(
+                f"{self._name} is not CSV after line {first_line:,}: {str(error)[:200]}"
+            ) from error
+        rest = last.text.encode()[: -len(self._probe)]
+        if self._delimiter == "\t" and self._quoted and b'"' in text:
+            self._refuse_swallowed_rows(text[: len(text) - len(rest)], first_line, len(cells))
         for skipped, row in enumerate(ragged):
             if row.text.strip(f' \t"{self._delimiter}') and (most is None or row.number - skipped <= most):
                 raise self._ragged_row(row, text, first_line)
-        return cells[:wanted]
+        return cells[:most], rest
 
     def _cells_and_ragged_rows(self, text: bytes) -> tuple[Any, list[Any]]:
         ragged: list[Any] = []
@@ -81,9 +92,9 @@ class _Parser:
 
         # Arrow's own memory, because its threads may let go of the buffer while Python is exiting.
         pool = pa.system_memory_pool()
-        buffer = pa.allocate_buffer(len(text) + len(self._end_row), pool)
+        buffer = pa.allocate_buffer(len(text) + len(self._probe) + 1, pool)
         view = memoryview(buffer).cast("B")
-        view[: len(text)], view[len(text) :] = text, self._end_row
+        view[: len(text)], view[len(text) :] = text, self._probe + b"\n"
         names = [str(index) for index in range(self._width)]
         column = names[self._index]
         table = pa.csv.read_csv(
@@ -91,6 +102,7 @@ class _Parser:
             pa.csv.ReadOptions(use_threads=False, block_size=len(buffer) + 1, column_names=names),
             pa.csv.ParseOptions(
                 delimiter=self._delimiter,
+                quote_char='"' if self._quoted else False,
                 newlines_in_values=True,
                 ignore_empty_lines=self._skip_blank,
                 invalid_row_handler=note,
@@ -99,19 +111,25 @@ class _Parser:
             pool,
         )
         cells = table.column(0)
-        return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks(), ragged
+        return cells.chunk(0) if cells.num_chunks == 1 else pa.concat_arrays(cells.chunks, pool), ragged
 
     def _ragged_row(self, row: Any, text: bytes, first_line: int) -> CorpusError:
-        line = first_line + text.count(b"\n", 0, (b"\n" + text).find(f"\n{row.text}\n".encode()))
+        lines, wanted = (b"\n" + each.replace(b"\r", b"") + b"\n" for each in (text, row.text.encode()))
+        line = first_line + lines.count(b"\n", 0, max(lines.find(wanted), 0))
         return CorpusError(
             f"{self._name}, line {line:,}, has {row.actual_columns} cells, but the header has {self._width}: "
-            f"{row.text[:60]!r}. A cell that holds {self._delimiter!r}, a quote or a line break must be in quotes."
+            f"{row.text[:60]!r}. A cell that holds {self._delimiter!r}, a quote or a line break must be in "
+            "quotes."
         )
 
-    def unclosed_quote(self, text: bytes, first_line: int) -> CorpusError:
-        opening = text.replace(b'""', b"  ").rfind(b'"')
-        line = first_line + text.count(b"\n", 0, opening)
-        return CorpusError(
-            f"{self._name}, line {line:,}, opens a quote that is not closed by the end of the file or within "
-            f'{limits.ROW_BYTES:,} bytes. The file is cut short, or a quote inside a cell is not doubled ("").'
-        )
+    def _refuse_swallowed_rows(self, text: bytes, first_line: int, rows: int) -> None:
+        """Many TSV files know no quoting. There, a cell that starts with a quote would take in whole rows."""
+        lines = {number: line for number, line in enumerate(text.split(b"\n"), first_line) if line.strip()}
+        if rows < len(lines) and all(line.count(b"\t") == self._width - 1 for line in lines.values()):
+            odd = (
+                number for number, line in lines.items() if line.count(b'"') % 2 and b'\t"' in b"\t" + line
+            )
+            raise CorpusError(
+                f"{self._name}, line {next(odd, first_line):,}, opens a quote that would take in the rows "
+                f"after it. {_RAW_ADVICE}"
+            )

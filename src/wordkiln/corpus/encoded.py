@@ -31,7 +31,12 @@ class Encodable(ABC):
     def encoded(self, *, progress: Progress = SILENT, workers: int | None = None) -> "EncodedCorpus": ...
 
     def is_read_once(self) -> bool:
+        """Whether training need not read it again each epoch."""
         return True
+
+    def is_one_shot(self) -> bool:
+        """Whether a second reading would miss sentences, or disturb a first."""
+        return False
 
 
 class EncodedCorpus(Encodable):
@@ -60,7 +65,8 @@ class EncodedCorpus(Encodable):
         return type(self), (self.ids, self.offsets, self.counts, self.packed_words, self.empty_rows)
 
     def __repr__(self) -> str:
-        return f"<EncodedCorpus: {len(self):,} sentences, {len(self.ids):,} words, {len(self.counts):,} distinct>"
+        words = f"{len(self.ids):,} words, {len(self.counts):,} distinct"
+        return f"<EncodedCorpus: {len(self):,} sentences, {words}>"
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

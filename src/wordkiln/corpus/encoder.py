@@ -1,28 +1,22 @@
 """Turn batches into an encoded corpus: on all threads if they are many, in plain Python if few."""
 
 import itertools
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
 import numpy as np
 
+from wordkiln.corpus import limits
 from wordkiln.corpus.batches import Batch, Documents
 from wordkiln.corpus.builder import CorpusBuilder
 from wordkiln.corpus.checks import refuse_unsplit_text
 from wordkiln.corpus.encoded import EncodedCorpus
+from wordkiln.corpus.threads import map_in_order
 from wordkiln.corpus.words import PackedWords
-from wordkiln.machine import available_cores
 
 SMALL_BYTES = 1_500_000
 """Below this, plain Python is done before compiled code has loaded, let alone compiled."""
-
-MOST_THREADS = 8
-"""One thread reads and one batch at a time is counted, so more would only hold more memory."""
-
-
-def thread_count(workers: int | None) -> int:
-    return min(workers if workers and workers > 0 else MOST_THREADS, MOST_THREADS, available_cores())
 
 
 def encode_batches(
@@ -37,9 +31,7 @@ def encode_batches(
     with closing(batches), CorpusBuilder(keep_empty=keep_empty, longest=longest) as builder:
         first = _first_batches(batches)
         if _size(first) > SMALL_BYTES:
-            corpus = builder.finish(
-                *_number_compiled(itertools.chain(first, batches), builder, thread_count(workers))
-            )
+            corpus = builder.finish(*_number_compiled(itertools.chain(first, batches), builder, workers))
         else:
             corpus = builder.finish(*_number_in_python(first, builder))
     # Tokens that the user's own code made are taken on trust.
@@ -75,28 +67,14 @@ def _number_in_python(batches: list[Batch], builder: CorpusBuilder) -> tuple[Pac
 
 
 def _number_compiled(
-    batches: Iterable[Batch], builder: CorpusBuilder, threads: int
+    batches: Iterable[Batch], builder: CorpusBuilder, workers: int | None
 ) -> tuple[PackedWords, np.ndarray]:
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    from wordkiln.corpus.table import Searched, WordTable, search
+    from wordkiln.corpus.table import WordTable, search
 
     table = WordTable()
-    waiting: deque[Future[Searched]] = deque()
-
-    def finish_oldest() -> None:
-        searched = waiting.popleft().result()
-        table.add(searched)
-        builder.add(searched.ids, searched.tokens.ends)
-
-    pool = ThreadPoolExecutor(threads, "wordkiln-read")
-    try:
-        for batch in batches:
-            waiting.append(pool.submit(search, batch, *table.snapshot()))
-            while waiting and (len(waiting) > threads + 1 or waiting[0].done()):
-                finish_oldest()
-        while waiting:
-            finish_oldest()
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return table.finish()
+    with map_in_order(search, ((batch, table.snapshot()) for batch in batches), workers) as results:
+        for searched in results:
+            table.add(searched)
+            limits.check_distinct_words(len(table))
+            builder.add(searched.ids, searched.tokens.ends)
+    return table.words(), table.counts.copy()

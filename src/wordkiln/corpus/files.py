@@ -116,9 +116,13 @@ def format_of(path: str, options: Options) -> str:
     return _FORMATS.get(_suffix(path)) or ("text" if options.column is None else "csv")
 
 
+def is_pipe(path: str) -> bool:
+    return path == STDIN or (os.path.exists(path) and not os.path.isfile(path))
+
+
 def is_plain_file(path: str) -> bool:
     """Whether the file's bytes on disk are its content, so that they can be counted and sought."""
-    return path != STDIN and os.path.isfile(path) and not is_compressed(path)
+    return not is_pipe(path) and not is_compressed(path)
 
 
 def file_batches(parts: list[Part], options: Options, progress: Progress) -> Generator[Batch, None, None]:
@@ -156,7 +160,7 @@ def _stream_batches(source: TextStream, format: str, at_start: bool) -> Iterator
     options = source.options
     if format == "jsonl":
         yield from record_batches(json_records(source), options, source.name)
-    elif format == "csv":
+    elif format in ("csv", "raw-tsv"):
         from wordkiln.corpus.delimited import read_column
 
         yield from (documents.prepared(options) for documents in read_column(source))

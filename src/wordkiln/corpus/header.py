@@ -31,14 +31,15 @@ class Header:
 
 
 def _plain(name: object) -> str:
-    return re.sub(r"[\s_-]+", "_", str(name).strip().strip('"').casefold())
+    return re.sub(r"[\s_-]+", "_", str(name).strip()[:500].strip('"').casefold())
 
 
 def no_such_column(origin: str, column: str | None, names: Iterable[object]) -> ColumnError:
     listed = [f"{str(name).strip()!r:.40}" for name in names if str(name).strip()]
+    shown = (", ".join(listed[:30]) or "none") + ", ..." * (len(listed) > 30)
     problem = "is a table" if column is None else f"has no column {column!r}"
     return ColumnError(
-        f"{origin} {problem}. Its columns are: {', '.join(listed[:30]) or 'none'}{', ...' * (len(listed) > 30)}. "
+        f"{origin} {problem}. Its columns are: {shown}. "
         "Name the one that holds the text with column= (--column)."
     )
 

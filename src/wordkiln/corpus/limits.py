@@ -4,6 +4,8 @@ from wordkiln.errors import LimitError
 
 TOKEN_BYTES = 4 * 2**20
 DISTINCT_WORDS = 100_000_000
+STRING_BYTES = 2_000_000_000
+"""Of one string in memory: positions within a batch are 32-bit."""
 ROW_BYTES = 128 * 2**20
 """Of a row that must be held whole: in CSV and JSON Lines, or for a tokenizer written in Python."""
 

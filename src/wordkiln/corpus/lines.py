@@ -10,7 +10,7 @@ import numpy as np
 from wordkiln.corpus.batches import Batch, Documents
 from wordkiln.corpus.encoded import Encodable, EncodedCorpus
 from wordkiln.corpus.encoder import encode_batches
-from wordkiln.corpus.files import AnyPath, file_batches, find_files, visible_names
+from wordkiln.corpus.files import AnyPath, file_batches, find_files, is_pipe, visible_names
 from wordkiln.corpus.options import Options, check_count
 from wordkiln.corpus.sources import Corpus
 from wordkiln.corpus.text import TextStream
@@ -64,6 +64,9 @@ class LineSentence(Encodable):
         return encode_batches(
             batches, workers, keep_empty=False, checks=True, longest=self.max_sentence_length
         )
+
+    def is_one_shot(self) -> bool:
+        return hasattr(self.source, "read") or any(is_pipe(part.path) for part in find_files(self._paths()))
 
     def as_corpus(self) -> Corpus:
         """The same files as a `Corpus`, which can be split, and which keeps long lines whole."""

@@ -33,6 +33,8 @@ def _column_names(source: Any) -> list[Any] | None:
     kind = type(source)
     if _library(source) == "pyarrow":
         return source.schema.names if hasattr(kind, "schema") else None
+    if hasattr(kind, "collect_schema"):
+        return source.collect_schema().names()
     return list(source.columns) if hasattr(kind, "columns") else None
 
 
@@ -50,9 +52,7 @@ def _batches(source: Any, options: Options, documents: bool) -> Iterator[Batch]:
     if _library(source):
         return _column_batches(source, options)
     if not isinstance(source, Iterable) and not hasattr(source, "__getitem__"):
-        raise SentenceError(
-            f"A corpus is a path, or an iterable of token lists; {source!r:.60} ({type(source).__name__}) is neither."
-        )
+        raise SentenceError(f"A corpus is a path or an iterable of token lists, not {source!r:.60}.")
     if documents:
         return record_batches(source, options, IN_MEMORY)
     return value_batches(source, options, IN_MEMORY, documents=False)
@@ -70,11 +70,13 @@ def _column_batches(source: Any, options: Options) -> Iterator[Batch]:
         raise ParameterError(
             f"The corpus is a single column already, so column={options.column!r} cannot apply."
         )
-    of_objects = str(getattr(source, "dtype", "")) == "Object"
-    if of_objects or (_library(source) == "pandas" and getattr(source.dtype, "storage", None) != "pyarrow"):
-        return value_batches(
-            source[: options.nrows] if of_objects else source.array[: options.nrows], options, IN_MEMORY
-        )
+    if _library(source) == "pandas":
+        source = getattr(source, "array", source)
+        if getattr(source.dtype, "storage", None) != "pyarrow":
+            return value_batches(np.asarray(source[: options.nrows], object), options, IN_MEMORY)
+        source = source.__arrow_array__()
+    elif str(getattr(source, "dtype", "")) == "Object":
+        return value_batches(source[: options.nrows], options, IN_MEMORY)
     from wordkiln.corpus.columns import chunks_of, column_batches
 
     return column_batches(chunks_of(source), options, IN_MEMORY)

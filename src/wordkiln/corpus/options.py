@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from wordkiln.corpus.tokenizers import Tokenizer, TokenizerName
 from wordkiln.errors import ParameterError
 
-FileFormat = Literal["text", "csv", "jsonl", "parquet"]
+FileFormat = Literal["text", "csv", "raw-tsv", "jsonl", "parquet"]
 UnicodeErrors = Literal["strict", "replace", "ignore"]
 
 
@@ -52,7 +52,7 @@ class Options:
             "a".encode(self.encoding)
         except (LookupError, TypeError, ValueError):
             raise ParameterError(
-                f"encoding={self.encoding!r} is not a text encoding. Common ones are utf-8, gb18030 and utf-16."
+                f"encoding={self.encoding!r} is not a text encoding. Try utf-8, gb18030 or utf-16."
             ) from None
         # The reader drops a byte-order mark itself.
         object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name.removesuffix("-sig"))

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from wordkiln.corpus.encoded import KIND, Encodable, EncodedCorpus
 from wordkiln.corpus.encoder import encode_batches
-from wordkiln.corpus.files import STDIN, AnyPath, Part, file_batches, find_files, format_of, names_files
+from wordkiln.corpus.files import AnyPath, Part, file_batches, find_files, format_of, is_pipe, names_files
 from wordkiln.corpus.memory import is_settled, memory_batches
 from wordkiln.corpus.options import FileFormat, Options, UnicodeErrors, check_count
 from wordkiln.corpus.splitting import split_parts
@@ -29,7 +29,8 @@ class Corpus(Encodable):
         lowercase: Turn tokens to lower case.
         tokenize: "whitespace", "words" (letters and digits, without punctuation), "chinese", or a function
             from a string to its tokens.
-        format: "text", "csv" (with any separator), "jsonl" or "parquet". By default each file's name tells.
+        format: "text", "csv" (with any separator), "raw-tsv" (in which quotes are text), "jsonl" or
+            "parquet". By default each file's name tells.
         unicode_errors: "replace" or "ignore" reads past bytes that are not in `encoding`.
         checks: False accepts text that looks like a table, unsegmented Chinese or printed lists.
     """
@@ -72,10 +73,10 @@ class Corpus(Encodable):
         return len(self.encoded())
 
     def __getstate__(self) -> dict[str, Any]:
-        if self._is_one_shot():
+        if self._has_one_shot_source():
             self.encoded()
         # Files are read again where the copy is used, so that it stays small.
-        return self.__dict__ | ({"_encoded": None} if self._parts and not self._is_one_shot() else {})
+        return self.__dict__ | ({"_encoded": None} if self._parts and not self._has_one_shot_source() else {})
 
     def __bool__(self) -> bool:
         return True
@@ -86,7 +87,7 @@ class Corpus(Encodable):
                 raise CorpusError(
                     "This corpus can be read only once, and that reading failed. Make a new one."
                 )
-            self._spent = self._is_one_shot()
+            self._spent = self._has_one_shot_source()
             self._encoded = self._read(progress, workers)
             self._rows = None
         return self._encoded
@@ -110,9 +111,8 @@ class Corpus(Encodable):
         paths = [part.path for part in self._parts or () if os.path.exists(part.path)]
         return os.path.exists(path) and any(os.path.samefile(path, each) for each in paths)
 
-    def _is_one_shot(self) -> bool:
-        pipes = (part.path == STDIN or _is_pipe(part.path) for part in self._parts or ())
-        return isinstance(self._rows, Iterator) or any(pipes)
+    def _has_one_shot_source(self) -> bool:
+        return isinstance(self._rows, Iterator) or any(is_pipe(part.path) for part in self._parts or ())
 
     def _read(self, progress: Progress, workers: int | None) -> EncodedCorpus:
         options = self.options
@@ -127,10 +127,6 @@ class Corpus(Encodable):
             return EncodedCorpus.load(self._parts[0].path)
         batches = file_batches(self._parts, options, progress)
         return encode_batches(batches, workers, keep_empty=stored, checks=options.checks)
-
-
-def _is_pipe(path: str) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path)
 
 
 def _encode_rows(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wordkiln.corpus.encoded import KIND, EncodedCorpus
-from wordkiln.corpus.files import STDIN, Part, format_of, is_plain_file
+from wordkiln.corpus.files import Part, format_of, is_pipe, is_plain_file
 from wordkiln.corpus.options import Options
 from wordkiln.errors import CorpusError
 
@@ -26,7 +26,7 @@ class _Ruler:
 
 def split_parts(parts: list[Part], options: Options, count: int) -> list[list[Part]]:
     """At most `count` pieces, none of them without a part."""
-    if any(part.path == STDIN or not os.path.isfile(part.path) for part in parts):
+    if any(is_pipe(part.path) for part in parts):
         raise CorpusError(
             "Only regular files can be divided among workers, not a pipe. Save the text to a file."
         )

@@ -15,8 +15,8 @@ from wordkiln.errors import CorpusError, LimitError
 from wordkiln.progress import SILENT, Progress
 
 _ENCODING_ADVICE = (
-    "Name its encoding with encoding= (--encoding): Windows saves Chinese as gb18030, Western text as cp1252, "
-    "and 'Unicode text' as utf-16."
+    "Name its encoding with encoding= (--encoding): Windows saves Chinese as gb18030, Western text as "
+    "cp1252, and 'Unicode text' as utf-16."
 )
 
 
@@ -41,7 +41,7 @@ class TextStream:
     progress: Progress = SILENT
     length: int | None = None
 
-    def blocks(self, cut_long_lines: bool = False) -> Iterator[Block]:
+    def blocks(self, *, cut_long_lines: bool = False) -> Iterator[Block]:
         """Blocks of whole lines, each ending in a line feed. A line that is cut is cut between tokens."""
         line = 1
         pending: list[bytes] = []
@@ -127,7 +127,15 @@ def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
         if after_return:
             chunk = chunk.removeprefix(b"\n")
         after_return = ends_in_return
-        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
+        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if _has_bare_return(chunk) else chunk
+
+
+def _has_bare_return(chunk: bytes) -> bool:
+    """Before a line feed, a carriage return is only whitespace and can stay."""
+    if b"\r" not in chunk:
+        return False
+    codes = np.frombuffer(chunk, np.uint8)
+    return chunk.endswith(b"\r") or bool(((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any())
 
 
 def _block(text: bytes, first_line: int) -> Block:

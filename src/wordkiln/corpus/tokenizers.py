@@ -21,7 +21,7 @@ _LAST_SEPARATOR = {"whitespace": 0x3000, "words": 0x1FFFF}
 def _separates(name: str, char: str) -> bool:
     if name == "whitespace" or ord(char) > _LAST_SEPARATOR[name]:
         return char.isspace()
-    # Marks carry the vowels of Indic scripts, and U+200C stands inside Persian words; U+FE0F only styles emoji.
+    # Marks carry Indic vowels, and U+200C stands inside Persian words; U+FE0F only styles emoji.
     return char == "\ufe0f" or not (unicodedata.category(char)[0] in "LMN" or char in "_\u200c")
 
 

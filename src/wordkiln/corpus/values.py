@@ -83,8 +83,9 @@ def _tokens_or_text(value: Any, options: Options, origin: str, documents: bool) 
     if isinstance(value, str | bytes):
         if not documents:
             raise SentenceError(
-                f"Each sentence must be a list of tokens, but one is the string {value[:40]!r}. Split them, as in "
-                "[text.split() for text in texts], or give Corpus(texts), or Corpus(paths) if they name files."
+                f"Each sentence must be a list of tokens, but one is the string {value[:40]!r}. Split them, "
+                "as in [text.split() for text in texts], or give Corpus(texts), or Corpus(paths) if they "
+                "name files."
             )
         try:
             text = value if isinstance(value, str) else value.decode(options.encoding, options.unicode_errors)

@@ -54,6 +54,16 @@ class PackedWords:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
+    def start_of(self, index: int, size: int) -> str:
+        start, end = self.bounds[index : index + 2].tolist()
+        return self.text[start : min(end, start + size)].decode(errors="ignore")
+
+    def select(self, chosen: np.ndarray) -> Self:
+        """The words at which the mask `chosen` is true."""
+        lengths = np.diff(self.bounds)
+        text = np.frombuffer(self.text, np.uint8)[np.repeat(chosen, lengths)].tobytes()
+        return type(self)(text, np.append(0, lengths[chosen].cumsum()))
+
     def take(self, indices: np.ndarray | slice) -> list[Word]:
         text = self.text
         spans = zip(self.bounds[:-1][indices].tolist(), self.bounds[1:][indices].tolist(), strict=True)
