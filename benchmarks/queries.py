@@ -6,31 +6,35 @@ from benchmarks.harness import Row, run_cli, run_python
 
 SIZE = 100
 
-# Prints the seconds of each job, imports of the library left out. The values do not affect the time.
+# Both libraries take turns in one process, so that they meet the same machine. Prints their seconds.
 JOBS = """
-import importlib, json, statistics, sys, time
-library, source, folder = sys.argv[1:]
-KeyedVectors = importlib.import_module(library + ".models.keyedvectors").KeyedVectors
+import json, statistics, sys, time
+from gensim.models import KeyedVectors as Theirs
+from wordkiln import KeyedVectors as Ours
+source, text, binary = (f"{sys.argv[1]}/{name}" for name in ("source.bin", "out.txt", "out.bin"))
+pair = [library.load_word2vec_format(source, binary=True) for library in (Ours, Theirs)]
+words = pair[0].index_to_key[:1000]
 
-def seconds(job, repeats=1, summary=min):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return summary(times)
+def seconds(job, turns=1, repeats=1):
+    times = [], []
+    for _ in range(turns):
+        for wv, spent in zip(pair, times):
+            for _ in range(repeats):
+                start = time.perf_counter()
+                job(wv)
+                spent.append(time.perf_counter() - start)
+    return list(map(statistics.median, times))
 
-wv = KeyedVectors.load_word2vec_format(source, binary=True)
-words = wv.index_to_key[:1000]
-many = getattr(wv, "most_similar_batch", lambda words: [wv.most_similar(word) for word in words])
-text, binary, turn = f"{folder}/{library}.txt", f"{folder}/{library}.bin", iter(words)
+def many(wv):
+    return wv.most_similar_batch(words) if isinstance(wv, Ours) else [wv.most_similar(word) for word in words]
+
 print(json.dumps({
-    "save word2vec text": seconds(lambda: wv.save_word2vec_format(text)),
-    "load word2vec text": seconds(lambda: KeyedVectors.load_word2vec_format(f"{folder}/gensim.txt")),
-    "save word2vec binary": seconds(lambda: wv.save_word2vec_format(binary, binary=True), 3),
-    "load word2vec binary": seconds(lambda: KeyedVectors.load_word2vec_format(source, binary=True), 3),
-    "one `most_similar`": seconds(lambda: wv.most_similar(next(turn)), 500, statistics.median),
-    "1,000 `most_similar` at once": seconds(lambda: many(words), 2),
+    "save word2vec text": seconds(lambda wv: wv.save_word2vec_format(text), 3),
+    "load word2vec text": seconds(lambda wv: wv.load_word2vec_format(text)),
+    "save word2vec binary": seconds(lambda wv: wv.save_word2vec_format(binary, binary=True), 3),
+    "load word2vec binary": seconds(lambda wv: wv.load_word2vec_format(source, binary=True), 3),
+    "one `most_similar`": seconds(lambda wv: wv.most_similar(words[500]), 10, 50),
+    "1,000 `most_similar` at once": seconds(many, 3),
 }))
 """
 
@@ -52,13 +56,19 @@ def random_vectors(count):
     return wv
 
 
+def with_bytecode(scratch):
+    """As after a pip install. Compiling each import anew would slow gensim's many modules the most."""
+    return {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
+
+
 def in_process(scratch, count=70_000):
     random_vectors(count).save_word2vec_format(scratch / "source.bin", binary=True)
-    theirs, ours = (
-        run_python(JOBS, library, scratch / "source.bin", scratch).result
-        for library in ("gensim", "wordkiln")
-    )
-    return [Row(f"{job}, {count:,} words", 1e3 * ours[job], 1e3 * theirs[job], "ms") for job in ours]
+    run_python("import wordkiln.formats.numbers", **with_bytecode(scratch))
+    times = run_python(JOBS, scratch, **with_bytecode(scratch)).result
+    return [
+        Row(f"{job}, {count:,} words", 1e3 * ours, 1e3 * theirs, "ms")
+        for job, (ours, theirs) in times.items()
+    ]
 
 
 def whole_process(scratch, count=1_000_000):
@@ -76,8 +86,10 @@ def whole_process(scratch, count=1_000_000):
     twin.save(str(scratch / "million.kv"))
 
     word = f"word{count // 2}"
-    ours = [run_cli("similar", scratch / "million.kiln", word) for _ in range(3)]
-    theirs = [run_python(GENSIM_SIMILAR, scratch / "million.kv", word) for _ in range(3)]
+    ours, theirs = [], []
+    for _ in range(4):
+        ours.append(run_cli("similar", scratch / "million.kiln", word, **with_bytecode(scratch)))
+        theirs.append(run_python(GENSIM_SIMILAR, scratch / "million.kv", word, **with_bytecode(scratch)))
     if ours[0].output.split()[1::2] != theirs[0].output.split()[1::2]:
         raise RuntimeError(f"The neighbours differ:\n{ours[0].output}\n{theirs[0].output}")
     best = (min(run.seconds for run in runs) for runs in (ours, theirs))

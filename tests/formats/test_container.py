@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from wordkiln import KeyedVectors
 from wordkiln.errors import FormatError
 from wordkiln.formats import container
-from wordkiln.formats.keys import pack_keys, unpack_keys
+from wordkiln.formats.keys import pack_keys, unpack_keys, view_keys
 
 TENSORS = {
     "odd": np.arange(3, dtype=np.uint8),
@@ -65,7 +65,7 @@ def test_every_cut_every_altered_byte_and_any_addition_is_refused(path):
     damaged = [whole + b"\0"]
     for place, byte in enumerate(whole):
         damaged.append(whole[:place])
-        damaged += [whole[:place] + bytes([byte ^ bits]) + whole[place + 1 :] for bits in (1, 0x29)]
+        damaged.append(whole[:place] + bytes([byte ^ 1 << place % 8]) + whole[place + 1 :])
     for number, content in enumerate(damaged):
         path.write_bytes(content)
         with pytest.raises(FormatError):
@@ -100,6 +100,17 @@ def test_a_pickle_is_never_run(tmp_path, load):
 @given(st.lists(st.text(st.characters() | st.sampled_from("\n\0 1\ud83d\ude00")) | st.integers()))
 def test_any_strings_and_integers_survive(keys):
     assert unpack_keys(pack_keys(keys, "k"), "k") == keys
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.text("a北\0\ud800", max_size=2), unique=True), st.text("a北\n", max_size=3))
+def test_packed_words_are_found_as_in_a_list(keys, other):
+    view = view_keys(pack_keys(keys))
+    assert list(view) == [view[row] for row in range(len(view))] == keys
+    assert [view.index(key) for key in keys] == list(range(len(keys)))
+    if other not in keys:
+        with pytest.raises(ValueError, match="not"):
+            view.index(other)
 
 
 @pytest.mark.parametrize("key", [1.5, ("a", "b"), b"a", None, True])

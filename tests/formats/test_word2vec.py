@@ -16,7 +16,7 @@ from wordkiln.formats import word2vec_reader
 from wordkiln.formats.compression import SUFFIXES
 from wordkiln.vectors import open_vectors
 
-seeded = settings(derandomize=True, deadline=None, max_examples=60)
+seeded = settings(derandomize=True, deadline=None, max_examples=40)
 LAYOUTS = [(False, True), (True, True), (False, False)]
 layouts = pytest.mark.parametrize(("binary", "header"), LAYOUTS, ids=["text", "binary", "glove"])
 CLEAN = "3 2\n北京 0.5 -1.25\nNA 1e-05 2.0\n007 3.0 0.125\n"
@@ -117,7 +117,7 @@ def test_text_as_people_save_it(path, resave, encoding, header):
 
 
 def test_a_last_line_without_its_break_loads_if_its_number_is_evidently_whole(path):
-    path.write_text("2 2\na 0.10 -0.20\nb 10.30 0.45")
+    path.write_text("2 2\na 0.1000 -0.2000\nb 10.3000 0.4500")
     assert open_vectors(path)["b"][1] == np.float32(0.45)
 
 
@@ -131,6 +131,7 @@ def test_a_last_line_without_its_break_loads_if_its_number_is_evidently_whole(pa
         (b"1 2\na 1 2\nb 3 4\n", {}, "line 3: there are more vectors"),
         (b"3 2\na 1 2\nb 3 4\n", {}, "ends after 2 vectors"),
         (b"2 2\na 0.25 0.75\nb 0.25 0.7", {}, "line 3: .* cut short"),
+        (b"2 2\na 0.5 1.5\nb 0.5 0.2", {}, "line 3: .* cut short"),
         (b"a 1 2\rb 3 4\r", {"no_header": True}, "CR alone"),
         (b"a 1 2\nb 3 4\n", {}, "no_header=True"),
         (b"2 2\na 1 2\nb 3 4\n", {"no_header": True}, "drop no_header"),

@@ -1,3 +1,4 @@
+import io
 import json
 import pickle
 import subprocess
@@ -99,3 +100,22 @@ def test_export_does_not_overwrite_its_model(run):
     code, _, err = run("export", "model.kiln", "--format", "glove")
     assert code == 1
     assert "the model itself" in err
+
+
+@pytest.mark.parametrize("name", ["cut.txt", "cut.txt.gz"])
+def test_a_cut_file_is_named_as_such(wv, tmp_path, capsys, name):
+    wv.save_word2vec_format(tmp_path / name)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-3])
+    with pytest.raises(SystemExit):
+        main(["similar", str(tmp_path / name), "king"])
+    assert capsys.readouterr().err.startswith(f"error: {tmp_path / name}")
+
+
+def test_an_ascii_terminal_gets_escapes_and_valid_json(run, monkeypatch):
+    def output(*options):
+        monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+        run("similar", "king", *options)
+        return sys.stdout.buffer.getvalue()
+
+    assert output().split()[-1] == rb"\u5317\u4eac"
+    assert json.loads(output("--json"))[-1]["word"] == "北京"

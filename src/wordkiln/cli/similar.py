@@ -1,6 +1,7 @@
 """`wordkiln similar`"""
 
 import json
+import sys
 from typing import Annotated
 
 import typer
@@ -28,10 +29,12 @@ def similar(
     neighbours = wv.most_similar(positive, negative, topn)
     if as_json:
         text = json.dumps(
-            [{"word": word, "similarity": score} for word, score in neighbours], ensure_ascii=False
+            [{"word": word, "similarity": score} for word, score in neighbours],
+            ensure_ascii=sys.stdout.encoding.lower() != "utf-8",
         )
         # Chinese stays legible, and nothing reaches a terminal that could steer it.
         print("".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text))
     else:
         for word, score in neighbours:
-            print(f"{score:.4f}\t{printable(word)}")
+            line = f"{score:.4f}\t{printable(word)}"
+            print(line.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))

@@ -9,14 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from wordkiln.errors import FormatError, MissingFileError, StorageError, WordkilnError
+from wordkiln.errors import FormatError, MissingFileError, StorageError
 from wordkiln.formats.atomic import StrPath, atomic_path, require_path
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
-
-
-class TruncatedError(FormatError, EOFError):
-    """A file ends before its content does."""
 
 
 def is_compressed(path: StrPath) -> bool:
@@ -90,8 +86,9 @@ class _Decompressed(io.RawIOBase):
         try:
             data = self._stream.read(len(buffer))
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-            kind: type[WordkilnError] = TruncatedError if isinstance(error, EOFError) else FormatError
-            raise kind(f"{self._path} is not a whole {Path(self._path).suffix} archive: {error}") from error
+            raise FormatError(
+                f"{self._path} is not a whole {Path(self._path).suffix} archive: {error}"
+            ) from error
         buffer[: len(data)] = data
         return len(data)
 

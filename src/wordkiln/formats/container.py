@@ -206,7 +206,7 @@ def _text_digest(text: str) -> str:
 
 
 def _digest(data: np.ndarray, pool: ThreadPoolExecutor) -> str:
-    blocks = [data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES)]
+    blocks = [data.data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES)]
     digests = (pool.map if len(blocks) > 1 else map)(lambda block: xxhash.xxh3_64(block).digest(), blocks)
     return xxhash.xxh3_64_hexdigest(b"".join(digests))
 

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from wordkiln.errors import FormatError, LimitError, ParameterError
 from wordkiln.formats.atomic import StrPath
-from wordkiln.formats.compression import TruncatedError, open_read
+from wordkiln.formats.compression import open_read
 from wordkiln.formats.container import refuse_pickle
 from wordkiln.formats.word2vec_writer import check_codec, extends_ascii
 
@@ -25,6 +25,7 @@ MAX_VECTOR_SIZE = 1 << 20
 MAX_RECORD_BYTES = 1 << 25
 
 _BLOCK_BYTES = 1 << 21
+_TELLING_DECIMALS = 4
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -34,6 +35,10 @@ _DECODING_ADVICE = (
 )
 
 Batch = tuple[list[str], np.ndarray]
+
+
+class TruncatedError(FormatError, EOFError):
+    """A file ends before its content does."""
 
 
 class KeyDecodingError(FormatError, UnicodeDecodeError):
@@ -182,7 +187,8 @@ class Reader:
             )
 
     def _lines(self, blocks: Iterable[bytes], number: int, of_floats: bool = False) -> Iterator[_Lines]:
-        rest, recent = b"", []
+        rest = b""
+        recent: list[bytes] = []
         for block in blocks:
             *lines, rest = (rest + block).split(b"\n")
             if len(rest) > MAX_RECORD_BYTES:
@@ -297,14 +303,15 @@ def _separator(first_row: bytes, size: int | None) -> bytes:
 
 
 def _ends_whole(last_lines: list[bytes]) -> bool:
-    """Whether the last number of a file with no final line break is as long as all its neighbours."""
+    """Whether a file with no final line break evidently has a fixed number of decimals, to its very end.
+
+    Short numbers prove nothing: among 0.5 and 1.5, a last 0.2 may well have been 0.25.
+    """
     if last_lines[-1][-1:].isspace():
         return True
-    values = [value for line in last_lines for value in islice(line.split(), 1, None)]
-    shapes = {
-        re.sub(rb"\d", b"0", re.sub(rb"^[-+]?(\d*(?=\.))?", b"", v)).replace(b"-", b"+") for v in values
-    }
-    return len(values) > 1 and len(shapes) == 1
+    values = [value for line in last_lines for value in line.split()[1:]]
+    decimals = {len(value.partition(b".")[2]) for value in values}
+    return len(values) > 2 and len(decimals) == 1 and min(decimals) >= _TELLING_DECIMALS
 
 
 def _fault(row: bytes, size: int, promised: int | None) -> str:

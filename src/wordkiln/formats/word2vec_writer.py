@@ -73,7 +73,7 @@ def write_vectors(
     if binary:
         row_type = np.dtype((np.void, 4 * vectors.shape[1]))
         for rows in blocks_of(order, vectors):
-            values = np.ascontiguousarray(vectors[rows], "<f4").view(row_type).ravel().tolist()
+            values: list[Any] = np.ascontiguousarray(vectors[rows], "<f4").view(row_type).ravel().tolist()
             file.write(_records(names, rows, values, b""))
         return
     from wordkiln.formats.numbers import format_rows, in_order

@@ -8,10 +8,10 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from wordkiln.errors import ParameterError
+from wordkiln.errors import FormatError, ParameterError
 from wordkiln.formats import container
 from wordkiln.formats.atomic import StrPath
-from wordkiln.formats.keys import pack_keys, unpack_keys
+from wordkiln.formats.keys import pack_keys, unpack_keys, view_keys
 from wordkiln.vectors.queries import VectorQueries
 from wordkiln.vectors.store import Key
 
@@ -43,10 +43,10 @@ class KeyedVectors(VectorQueries):
             first = 2 if padding else 1
             matrix = np.zeros((first + len(self), self.vector_size), np.float32)
             matrix[first - 1], matrix[first:] = filler, vectors
-            return dict(zip(self._keys, range(first, len(matrix)), strict=True)), matrix
+            return dict(zip(self.index_to_key, range(first, len(matrix)), strict=True)), matrix
 
         index = dict(word_index)
-        owners: dict[int, Any] = {}
+        owners: dict[Any, Any] = {}
         for word, row in index.items():
             if not isinstance(row, int | np.integer) or row < 0:
                 raise ParameterError(f"word_index maps words to rows from 0, but has {word!r}: {row!r}.")
@@ -85,7 +85,7 @@ class KeyedVectors(VectorQueries):
         from wordkiln.evaluation import evaluate_word_analogies
 
         options = (restrict_vocab, case_insensitive, dummy4unknown, similarity_function)
-        return evaluate_word_analogies(self._keys, self._matrix.array, analogies, *options)
+        return evaluate_word_analogies(self.index_to_key, self._matrix.array, analogies, *options)
 
     def evaluate_word_pairs(
         self,
@@ -100,7 +100,7 @@ class KeyedVectors(VectorQueries):
         from wordkiln.evaluation import evaluate_word_pairs
 
         options = (delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown)
-        return evaluate_word_pairs(self._keys, self._matrix.array, pairs, *options)
+        return evaluate_word_pairs(self.index_to_key, self._matrix.array, pairs, *options)
 
     def add_lifecycle_event(
         self, event_name: str, log_level: int | None = logging.INFO, **event: Any
@@ -115,7 +115,7 @@ class KeyedVectors(VectorQueries):
     def to_tensors(self) -> dict[str, np.ndarray]:
         """Everything that `from_tensors` needs, under names that start with "wv."."""
         self._check_rows()
-        tensors = pack_keys(self._keys, "wv.keys")
+        tensors = pack_keys(self.index_to_key, "wv.keys")
         tensors["wv.vectors"] = self._matrix.array
         tensors["wv.lockf"] = np.asarray(self.vectors_lockf, np.float32)
         for name, column in self.expandos.items():
@@ -128,7 +128,7 @@ class KeyedVectors(VectorQueries):
     @classmethod
     def from_tensors(cls, tensors: Mapping[str, np.ndarray]) -> Self:
         wv = cls(0)
-        wv.replace(unpack_keys(tensors, "wv.keys"), tensors["wv.vectors"])
+        wv.replace(view_keys(tensors, "wv.keys"), tensors["wv.vectors"])
         wv.vectors_lockf = np.array(tensors["wv.lockf"])
         for name, tensor in tensors.items():
             if name.startswith("wv.numbers."):
@@ -199,7 +199,7 @@ class KeyedVectors(VectorQueries):
             order = order[::-1][np.argsort(self.expandos[sort_attr][::-1], kind="stable")][::-1]
         elif fvocab is not None:
             raise ParameterError(f"fvocab needs the attribute {sort_attr!r}, which the keys do not have.")
-        names = word2vec_writer.encode_keys(self._keys, prefix, encoding, unicode_errors)
+        names = word2vec_writer.encode_keys(self.index_to_key, prefix, encoding, unicode_errors)
         count = (len(self) if total_vec is None else total_vec) if write_header else None
         with open_write(fname, append=append) as file:
             word2vec_writer.write_vectors(file, names, self._matrix.array, order, count, binary)
@@ -248,7 +248,7 @@ class KeyedVectors(VectorQueries):
         if other.vector_size != self.vector_size:
             raise ParameterError(f"{fname} has vectors of size {other.vector_size}, not {self.vector_size}.")
         # These files spell integer keys as text.
-        sources = np.array([other.get_index(str(key), -1) for key in self._keys], np.intp)
+        sources = np.array([other.get_index(str(key), -1) for key in self.index_to_key], np.intp)
         shared = sources >= 0
         if not shared.any():
             raise ParameterError(f"{fname} has none of the {len(self):,} keys. Is the vocabulary built?")
@@ -262,9 +262,13 @@ def open_vectors(
 ) -> KeyedVectors:
     """Open a file of any format that holds vectors, which its content tells. Our own is mapped read-only."""
     if container.kind_of(path) is None:
-        return KeyedVectors.load_word2vec_format(
-            path, None, None, encoding, unicode_errors, limit, no_header=None
-        )
+        try:
+            return KeyedVectors.load_word2vec_format(
+                path, None, None, encoding, unicode_errors, limit, no_header=None
+            )
+        except EOFError as error:
+            # Typer takes any EOFError for Ctrl-D, and would print "Aborted." in place of the message.
+            raise FormatError(str(error)) from error
     wv = KeyedVectors.load(path, mmap="r")
     if limit is not None and limit < 0:
         raise ParameterError(f"limit must be a number of keys, not {limit}.")

@@ -155,7 +155,7 @@ class VectorQueries(VectorStore):
             raise ParameterError("Give at least one positive or negative key or vector.")
         total, own_rows = 0.0, set()
         for term, weight in weighted:
-            total += weight * self._vector_of(term, norm=True)  # type: ignore[assignment]
+            total += weight * self._vector_of(term, norm=True)
             if isinstance(term, KEY_TYPES):
                 own_rows.add(self.get_index(term))
         return search.unit(np.asarray(total)), own_rows
@@ -187,7 +187,7 @@ class VectorQueries(VectorStore):
     def _named(
         self, candidates: _Candidates, places: np.ndarray, scores: np.ndarray, own_rows: set[int]
     ) -> list[tuple[Any, float]]:
-        rows = map(candidates.rows.__getitem__, places.tolist())
+        rows = [int(candidates.rows[place]) for place in places.tolist()]
         return [
             (self._keys[row], score)
             for row, score in zip(rows, scores.tolist(), strict=True)
@@ -250,7 +250,8 @@ class VectorQueries(VectorStore):
         """The keys that are closer to `key1` than `key2` is, in the order of the vocabulary."""
         distances, own_row = self.distances(key1), self.get_index(key1)
         rows = np.flatnonzero(distances < distances[self.get_index(key2)]).tolist()
-        return [self._keys[row] for row in rows if row != own_row]
+        keys = self.index_to_key
+        return [keys[row] for row in rows if row != own_row]
 
     words_closer_than = closer_than
 

@@ -19,6 +19,8 @@ _SCANS_BEFORE_INDEXING = 8
 
 
 class VectorStore:
+    _keys: Sequence[Any]
+
     def __init__(
         self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32, mapfile_path: None = None
     ) -> None:
@@ -35,7 +37,7 @@ class VectorStore:
         self.expandos: dict[str, np.ndarray] = {}
         self.vectors_lockf = np.ones(1, np.float32)
 
-    def replace(self, keys: list[Any], vectors: np.ndarray, counts: np.ndarray | None = None) -> None:
+    def replace(self, keys: Sequence[Any], vectors: np.ndarray, counts: np.ndarray | None = None) -> None:
         """Take over a whole vocabulary, without copying. Other attributes and locks are dropped."""
         if (
             vectors.ndim != 2
@@ -60,11 +62,14 @@ class VectorStore:
 
     @property
     def index_to_key(self) -> list[Any]:
-        return self._keys
+        keys = self._keys
+        if not isinstance(keys, list):
+            keys = self._keys = list(keys)
+        return keys
 
     @index_to_key.setter
-    def index_to_key(self, keys: list[Any]) -> None:
-        self._keys = keys if isinstance(keys, list) else list(keys)
+    def index_to_key(self, keys: Sequence[Any]) -> None:
+        self._keys = keys if isinstance(keys, Sequence) else list(keys)
         self._index: dict[Any, int] | None = None
         self._scans = 0
         self._integer_check = (-1, False)
@@ -72,7 +77,7 @@ class VectorStore:
     @property
     def key_to_index(self) -> dict[Any, int]:
         if self._index is None:
-            index = dict(zip(self._keys, range(len(self._keys)), strict=True))
+            index = dict(zip(self.index_to_key, range(len(self)), strict=True))
             index.pop(None, None)  # Rows that are reserved and not yet filled.
             self._index = index
         return self._index
@@ -93,7 +98,7 @@ class VectorStore:
                 FutureWarning,
                 stacklevel=2,
             )
-        return self._keys
+        return self.index_to_key
 
     @index2word.setter
     def index2word(self, keys: list[Any]) -> None:
@@ -189,7 +194,7 @@ class VectorStore:
             self.add_vectors([key], vector)
             return self.key_to_index[key]
         self._writable_vectors()[row] = self._as_rows(vector, 1)[0]
-        self._keys[row], self.key_to_index[key] = key, row
+        self.index_to_key[row], self.key_to_index[key] = key, row
         self.next_index, self._integer_check = row + 1, (-1, False)
         return row
 
@@ -221,7 +226,7 @@ class VectorStore:
             index.update(zip(new_keys, range(len(self), len(grown)), strict=True))
             if self.next_index >= len(self):
                 self.next_index = len(grown)
-            self._keys.extend(new_keys)
+            self.index_to_key.extend(new_keys)
             self.allocate_vecattrs()
         rows, positions = [index[key] for key in sources], list(sources.values())
         self._writable_vectors()[rows] = (
@@ -284,7 +289,7 @@ class VectorStore:
             return
         self.allocate_vecattrs()
         order = np.argsort(self._column("count"), kind="stable")[::-1]
-        self.index_to_key = [self._keys[row] for row in order.tolist()]
+        self.index_to_key = list(map(self.index_to_key.__getitem__, order.tolist()))
         self.expandos = {name: column[order] for name, column in self.expandos.items()}
         if len(self._matrix.array):
             self.vectors = self._matrix.array[order]
