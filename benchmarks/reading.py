@@ -34,8 +34,9 @@ table_words = len(timed("tables", lambda: encode(Corpus(tables, column="word_seg
 lists = token_lists()
 timed("lists", lambda: encode(lists))
 del lists
-frozen = timed("learn", lambda: Phrases(LineSentence(text)).freeze())
-joined = timed("join", lambda: len(encode(frozen[LineSentence(text)]).ids))
+half = LineSentence(text, limit=100_000)
+frozen = timed("learn", lambda: Phrases(half).freeze())
+joined = timed("join", lambda: len(encode(frozen[half]).ids))
 print(json.dumps([seconds, [words, table_words, sorted(frozen.phrasegrams), joined]]))
 """
 
@@ -53,8 +54,9 @@ lists = timed("tables", token_lists)
 table_words = timed("lists", lambda: build_vocab(corpus_iterable=lists))
 seconds["tables"] += seconds["lists"]
 del lists
-frozen = timed("learn", lambda: Phrases(LineSentence(text)).freeze())
-joined = timed("join", lambda: sum(map(len, frozen[LineSentence(text)])))
+half = LineSentence(text, limit=100_000)
+frozen = timed("learn", lambda: Phrases(half).freeze())
+joined = timed("join", lambda: sum(map(len, frozen[half])))
 print(json.dumps([seconds, [words, table_words, sorted(frozen.phrasegrams), joined]]))
 """
 
@@ -62,8 +64,8 @@ WORKS = {
     "text": "read, count and encode wiki-en",
     "tables": "the same for 5,000 rows of each news-zh file (theirs with pandas)",
     "lists": "count and encode those rows as token lists",
-    "learn": "learn and freeze the phrases of wiki-en",
-    "join": "join them throughout wiki-en",
+    "learn": "read 100,000 lines of wiki-en, learn their phrases and freeze them",
+    "join": "read those lines and join the phrases",
 }
 
 

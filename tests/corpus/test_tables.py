@@ -69,6 +69,7 @@ def test_a_cell_of_millions_of_characters(write, gap):
         ("a.csv", CLEAN, None),
         ("a.csv", "A title\n" + CLEAN, "text"),
         ("a.txt", CLEAN, None),
+        ("a.csv", CLEAN, "null"),
         ("a", CLEAN.replace(",", "\t"), None),
         ("a.jsonl", '{"id": 0, "word_seg": "a", "class": 1}', None),
         ("a.jsonl", '{"id": 0, "word_seg": "a", "class": 1}', "text"),

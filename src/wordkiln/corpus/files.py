@@ -23,7 +23,13 @@ from wordkiln.progress import Progress
 STDIN = "-"
 AnyPath = str | os.PathLike[str]
 
-_FORMATS = {"csv": "csv", "tsv": "csv", "jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl"}
+_FORMATS: dict[str, str | None] = {
+    "csv": "csv",
+    "tsv": "csv",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "json": "jsonl",
+}
 _FORMATS |= {"parquet": "parquet", "pq": "parquet", "txt": None}
 _BARE_PATH = re.compile(r"[\w./\\:*?~\[\]-]+", re.ASCII)
 _CLUTTER = re.compile(r"\..*|~\$.*|_SUCCESS|_(common_)?metadata|__MACOSX|Thumbs\.db|desktop\.ini")
@@ -72,7 +78,7 @@ def _looks_like_path(item: object) -> bool:
 
 def find_files(patterns: Iterable[AnyPath | Part]) -> list[Part]:
     """Folders and globs give their files in order of name, without hidden ones."""
-    parts = []
+    parts: list[Part] = []
     for pattern in patterns:
         parts += [pattern] if isinstance(pattern, Part) else map(Part, _expand(os.fspath(pattern)))
     return parts

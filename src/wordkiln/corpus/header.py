@@ -65,12 +65,13 @@ def _head_lines(text: bytes) -> list[str]:
 
 def find_header(origin: str, column: str | None, text: bytes) -> Header:
     """The first line that names `column`. Lines above it are a title."""
+    lines = _head_lines(text)
     readings = [
         max(found, key=lambda header: len(header.names))
-        for number, line in enumerate(_head_lines(text))
+        for number, line in enumerate(lines)
         if (found := _readings(number, line, column))
     ]
-    if column is not None and readings:
+    if column is not None and readings and not _lies_under_a_header(readings[0], lines):
         # A title may be the column's name alone; a real header then follows before any data.
         alone, *later = readings
         titled = len(alone.names) == 1 and later and later[0].line <= alone.line + 3
@@ -81,6 +82,17 @@ def find_header(origin: str, column: str | None, text: bytes) -> Header:
 def _readings(number: int, line: str, column: str | None) -> list[Header]:
     headers = [Header(number, delimiter, _cells(line, delimiter)) for delimiter in DELIMITERS]
     return [header for header in headers if _plain(column) in map(_plain, header.names)]
+
+
+def _lies_under_a_header(found: Header, lines: list[str]) -> bool:
+    """Whether the name is only a value in a row of data."""
+    above = (_cells(line, found.delimiter) for line in lines[: found.line])
+    width = len(found.names)
+    return (
+        width > 1
+        and any(len(row) == width and all(row[1:]) and all(map(_is_name, row)) for row in above)
+        and not all(map(_is_name, found.names))
+    )
 
 
 def _is_name(cell: str) -> bool:

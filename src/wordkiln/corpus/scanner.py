@@ -160,7 +160,7 @@ def add_and_count(eights: Any, edges: Any, table: Any, known: int, ids: Any, cou
     """Replace each -1 in `ids`, adding new words in order, and count all. Returns the words now known."""
     slots, heads, bounds, stored_eights, _ = table
     for token in range(len(ids)):
-        word = np.int64(ids[token])
+        word: Any = np.int64(ids[token])
         if word < 0:
             start, end = edges[2 * token], edges[2 * token + 1]
             word, slot = _find(eights, uint64(start), uint64(end), table, known)

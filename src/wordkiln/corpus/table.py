@@ -74,6 +74,11 @@ def search(batch: Batch, snapshot: Snapshot) -> Searched:
 class WordTable:
     """Growth replaces the arrays and never moves them, so an earlier snapshot stays valid."""
 
+    _known: int
+    _text: np.ndarray
+    _bounds: np.ndarray
+    _counts: np.ndarray
+
     def __init__(self, capacity: int = 200_000) -> None:
         # Ids do not depend on the seed; it keeps any one corpus from always colliding.
         self._seed = secrets.randbits(62)

@@ -64,6 +64,10 @@ class PackedWords:
         text = np.frombuffer(self.text, np.uint8)[np.repeat(chosen, lengths)].tobytes()
         return type(self)(text, np.append(0, lengths[chosen].cumsum()))
 
+    def reordered(self, indices: np.ndarray) -> Self:
+        spans = zip(self.bounds[indices].tolist(), self.bounds[indices + 1].tolist(), strict=True)
+        return self.of([self.text[start:end] for start, end in spans])
+
     def take(self, indices: np.ndarray | slice) -> list[Word]:
         text = self.text
         spans = zip(self.bounds[:-1][indices].tolist(), self.bounds[1:][indices].tolist(), strict=True)

@@ -20,6 +20,7 @@ from wordkiln.kernels.jit import entry
 STRETCH_TOKENS = 2**16
 _STRETCH_BYTES = 2**26
 _MOST_CONNECTORS = 1000
+_LONGEST_PHRASE = limits.TOKEN_BYTES
 
 
 def integer_tokens() -> UsageError:
@@ -50,6 +51,27 @@ def _spell(ids: Any, words: Any, bounds: Any, delimiter: Any, gap: int, text: An
     starts[len(ids)] = at
 
 
+@entry
+def _pair(
+    ids: Any, is_connector: Any, sentence_starts: Any, starts: Any, gap: int, pairs: Any, edges: Any
+) -> int:
+    """Fill `pairs` with each candidate's first and last token, and `edges` with its span of bytes."""
+    found = 0
+    start = 0
+    for stop in sentence_starts:
+        previous = -1
+        for token in range(start, stop):
+            if not is_connector[np.uint64(ids[np.uint64(token)])]:
+                first, end = starts[np.uint64(max(previous, 0))], starts[np.uint64(token + 1)] - gap
+                at = np.uint64(2 * found)
+                pairs[at], pairs[at + np.uint64(1)] = previous, token
+                edges[at], edges[at + np.uint64(1)] = first, end
+                found += (previous >= 0) & (end - first <= _LONGEST_PHRASE)
+                previous = token
+        start = stop
+    return found
+
+
 @dataclass
 class Stretch:
     """The tokens from `start` to `stop`, and the one at `stop` too, since a phrase may end on it.
@@ -60,20 +82,9 @@ class Stretch:
     start: int
     stop: int
     ids: np.ndarray
-    text: bytes
-    starts: np.ndarray
-    gap: int
     firsts: np.ndarray
     lasts: np.ndarray
-
-    def spans(self, firsts: np.ndarray, lasts: np.ndarray, ends: np.ndarray | None = None) -> Tokens:
-        edges = np.empty(2 * len(firsts), np.int32)
-        edges[0::2] = self.starts.take(firsts)
-        edges[1::2] = self.starts[1:].take(lasts) - self.gap
-        return Tokens(self.text, edges, firsts[:0] if ends is None else ends, IN_MEMORY)
-
-    def candidates(self) -> Tokens:
-        return self.spans(self.firsts, self.lasts)
+    candidates: Tokens
 
 
 class Stretches:
@@ -109,7 +120,7 @@ class Stretches:
 
     def spell(self, start: int, stop: int) -> Stretch:
         ids, offsets = self.corpus.ids[start : stop + 1], self.corpus.offsets
-        size = self._size(start, stop + 1)
+        size = len(ids) * self._widest if self._widest < 256 else self._size(start, stop + 1)
         text, starts = np.empty(size + 24, np.uint8), np.empty(len(ids) + 1, np.int32)
         _spell(
             ids,
@@ -121,12 +132,8 @@ class Stretches:
             starts,
         )
 
-        words = np.flatnonzero(~self.is_connector.take(ids))
-        follows = np.ones(len(words) + 1, np.bool_)
-        sentence_starts = offsets[slice(*np.searchsorted(offsets, [start, stop + 1]))] - start
-        follows[np.searchsorted(words, sentence_starts)] = False
-        paired = follows[1:-1]
-        if size > limits.TOKEN_BYTES:
-            paired &= starts[words[1:] + 1] - starts[words[:-1]] <= limits.TOKEN_BYTES
-        firsts, lasts = words[:-1][paired], words[1:][paired]
-        return Stretch(start, stop, ids, text[:size].tobytes(), starts, self._gap, firsts, lasts)
+        inner = offsets[slice(*np.searchsorted(offsets, [start + 1, stop + 1]))] - start
+        pairs, edges = np.empty((2, 2 * len(ids)), np.int32)
+        end = 2 * _pair(ids, self.is_connector, np.append(inner, len(ids)), starts, self._gap, pairs, edges)
+        candidates = Tokens(text[: starts[-1]].tobytes(), edges[:end], inner[:0], IN_MEMORY)
+        return Stretch(start, stop, ids, pairs[0:end:2], pairs[1:end:2], candidates)

@@ -62,7 +62,7 @@ class PhraseCounts(Mapping[str, int]):
         """Count a corpus. Whenever there are over `most` keys, the rarest are dropped."""
 
         def find(start: int, stop: int, snapshot: Snapshot) -> tuple[int, Searched]:
-            return stop - start, search(stretches.spell(start, stop).candidates(), snapshot)
+            return stop - start, search(stretches.spell(start, stop).candidates, snapshot)
 
         corpus, counted = stretches.corpus, ~stretches.is_connector
         if not len(self):

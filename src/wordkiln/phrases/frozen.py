@@ -82,7 +82,7 @@ class FrozenPhrases(Detector):
         phrases = [to_bytes(phrase) for phrase, score in self.phrasegrams.items() if score > self.threshold]
         table = WordTable(4 * len(phrases))  # Sparse, since most searches fail.
         table.add_words(PackedWords.of(phrases), np.ones(len(phrases), np.int64))
-        return lambda stretch: table.find(stretch.candidates()) >= 0
+        return lambda stretch: table.find(stretch.candidates) >= 0
 
 
 Phraser = FrozenPhrases

@@ -59,7 +59,7 @@ class Phrases(Detector):
         from wordkiln.phrases.counts import PhraseCounts
 
         self.scoring = checked_scorer(scoring, min_count, threshold)
-        is_whole_float = isinstance(max_vocab_size, float) and max_vocab_size.is_integer()
+        is_whole_float = isinstance(max_vocab_size, float) and max_vocab_size % 1 == 0
         check_count("max_vocab_size", int(max_vocab_size) if is_whole_float else max_vocab_size, 1)
         if not isinstance(delimiter, str):
             raise ParameterError(f"delimiter must be a string, not {delimiter!r}.")
@@ -187,7 +187,7 @@ class Phrases(Detector):
 
         def judge(stretch: "Stretch") -> np.ndarray:
             counts = word_counts.take(stretch.ids)
-            pairs = self.vocab.of(stretch.candidates())
+            pairs = self.vocab.of(stretch.candidates)
             return self._scores(counts[stretch.firsts], counts[stretch.lasts], pairs) > self.threshold
 
         return judge
