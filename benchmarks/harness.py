@@ -13,8 +13,9 @@ from pathlib import Path
 
 import psutil
 
-# Some machines set these, and they slow gensim's BLAS.
-ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+# Some machines set these. They slow gensim's BLAS, and everybody's imports.
+UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in UNSET}
 
 
 @dataclass

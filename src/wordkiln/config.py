@@ -12,7 +12,7 @@ from wordkiln.errors import LimitError, ParameterError
 from wordkiln.machine import available_cores
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "quality": {"alpha": 0.05, "epochs": 20, "sample": 1e-4},
+    "quality": {"alpha": 0.06, "epochs": 20, "sample": 1e-4, "window": 8, "negative": 10, "shuffle": True, "add_outputs": True},
 }
 
 
@@ -37,6 +37,8 @@ class Config:
     cbow_mean: int = _parameter(1, int, "1 for the mean of the context, 0 for its sum.", high=1)
     average_error: bool = _parameter(False, bool, "Divide CBOW's error among the context words.", high=1)
     shrink_windows: bool = _parameter(True, bool, "Draw each window's radius from 1..window.", high=1)
+    shuffle: bool = _parameter(False, bool, "Visit the corpus in a new order each epoch.", high=1)
+    add_outputs: bool = _parameter(False, bool, "Add each word's output vector to its vector.", high=1)
     max_final_vocab: int | None = _parameter(None, int, "Raise min_count to keep at most this many words.", 1)
     max_vocab_size: int | None = _parameter(None, int, "Prune rare words while counting, as gensim does.", 1)
     sorted_vocab: int = _parameter(1, int, "1 orders words by count, 0 by first appearance.", high=1)
@@ -58,6 +60,8 @@ class Config:
             object.__setattr__(self, field.name, value)
         if not self.hs and not self.negative:
             raise ParameterError("hs=0 and negative=0 leave nothing to train. Set hs=1 or negative above 0.")
+        if self.add_outputs and not self.negative:
+            raise ParameterError("add_outputs needs negative above 0, since only then do words have outputs.")
         if self.alpha == 0:
             raise ParameterError("alpha must be above 0.")
         if self.min_alpha > self.alpha:
@@ -67,10 +71,16 @@ class Config:
 PARAMETERS = tuple(field.name for field in dataclasses.fields(Config))
 
 
-def preset_values(name: str | None) -> dict[str, Any]:
-    if name is not None and name not in PRESETS:
+def with_preset(given: dict[str, Any]) -> dict[str, Any]:
+    """The given arguments, and their preset's values for those that were not given."""
+    name = given.get("preset")
+    if name is None:
+        return given
+    if name not in tuple(PRESETS):
         raise ParameterError(f"preset must be one of {', '.join(PRESETS)}, not {name!r}.")
-    return PRESETS[name] if name else {}
+    # hs=1 means hierarchical softmax alone, with a preset too.
+    tree_only = {"negative": 0, "add_outputs": False} if given.get("hs") and not given.get("negative") else {}
+    return PRESETS[name] | tree_only | given
 
 
 def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:

@@ -10,7 +10,8 @@ def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
     """The chance that subsampling keeps each word: (sqrt(c/t) + 1)·t/c."""
     if sample == 0:
         return np.ones(len(counts))
-    threshold = sample if sample >= 1 else sample * float(counts.sum())
+    # From 1 up, sample is a count, which gensim scales by this factor.
+    threshold = int(sample * (3 + 5**0.5) / 2) if sample >= 1 else sample * float(counts.sum())
     share = threshold / np.maximum(counts, 1)
     return np.minimum(1.0, np.sqrt(share) + share)
 

@@ -1,6 +1,7 @@
 """The `wordkiln` command. Each subcommand is the function of the same name in the module of the same name."""
 
 import importlib
+import io
 import sys
 
 import typer
@@ -13,6 +14,8 @@ COMMANDS = ("demo", "train", "encode", "similar", "evaluate", "plot", "export", 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every word.
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback(help="Train word2vec vectors, fast, and put them to work.")(lambda: None)
     # Only the chosen command is imported, so that queries start at once.

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from wordkiln.config import preset_values
+from wordkiln.config import with_preset
 from wordkiln.errors import UsageError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -17,20 +17,22 @@ def accepts(**old_names: str) -> Callable[[Method], Method]:
 
     def decorate(method: Method) -> Method:
         names = list(inspect.signature(method).parameters)
+        most_positional = method.__code__.co_argcount
 
         @functools.wraps(method)
         def resolved(*arguments: Any, **keywords: Any) -> Any:
-            positional, given = names[: len(arguments)], {}
+            if len(arguments) > most_positional:
+                raise UsageError(f"{method.__name__}() takes {most_positional - 1} positional arguments at most.")
+            given = dict(zip(names, arguments, strict=False))
             for spelling, value in keywords.items():
                 name = old_names.get(spelling, spelling)
                 if name not in names:
                     hint = "".join(f" Did you mean {n}?" for n in difflib.get_close_matches(name, names, 1))
                     raise UsageError(f"{spelling} is not a parameter.{hint}")
-                if name in given or name in positional:
+                if name in given:
                     raise UsageError(f"{name} is given twice{f', once as {spelling}' * (spelling != name)}.")
                 given[name] = value
-            preset = preset_values(given.get("preset"))
-            return method(*arguments, **{k: v for k, v in preset.items() if k not in positional} | given)
+            return method(**with_preset(given))
 
         return cast(Method, resolved)
 

@@ -102,6 +102,7 @@ class VocabularyBuilder(ModelState):
             vectors = np.empty((len(self.wv), config.vector_size), np.float32)
             fill_at_random(vectors, config.seed)
             self.wv.vectors, self.wv.vector_size, self.tree = vectors, config.vector_size, None
+            self.has_outputs_added = False
             for name in OUTPUTS:
                 setattr(self, name, None)
         self._fit_outputs(config)
@@ -220,9 +221,10 @@ class VocabularyBuilder(ModelState):
             vectors = np.empty((len(new_words), config.vector_size), np.float32)
             fill_at_random(vectors, [config.seed, len(known)])
             self.wv.add_vectors(new_words, vectors)
-            rows = [self.wv.key_to_index[word] for word in words]
-            self.wv.expandos["count"] = self._counts().copy()
-            self.wv.expandos["count"][rows] += counts
+            rows = self._rows_of(words)
+            # A word that the model knows is counted however rare it is in the new corpus.
+            seen = self._rows_of(census.words(candidates))
+            self._counts()[seen[seen >= 0]] += census.counts[candidates[seen >= 0]]
         else:
             self.wv.replace(words, with_rows(None, len(words), config.vector_size), counts)
         # From this corpus's counts alone, since it is this corpus that will be thinned out.

@@ -77,8 +77,7 @@ class ModelRun:
         model._fit_outputs(config)
         # A callback may have changed the vocabulary.
         if self._rows is None or self._callbacks:
-            index = model.wv.key_to_index
-            self._rows = np.array([index.get(word, -1) for word in text.words()], np.int32)
+            self._rows = model._rows_of(text.words())
         counts, locks = model._counts(), np.asarray(model.wv.vectors_lockf, np.float32)
         if locks.shape not in ((1,), counts.shape) or not np.isfinite(locks).all():
             raise ParameterError(

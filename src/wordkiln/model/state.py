@@ -1,6 +1,7 @@
 """What a model holds, and its file."""
 
 import dataclasses
+import itertools
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
@@ -29,6 +30,7 @@ _FACTS: dict[str, Any] = {
     "effective_min_count": 0,
     "train_count": 0,
     "total_train_time": 0.0,
+    "has_outputs_added": False,
     "losses": (),
     "lifecycle_events": (),
     "phrase_settings": None,
@@ -37,6 +39,14 @@ _FACTS: dict[str, Any] = {
 
 class NotAModelError(FormatError, AttributeError):
     """The file holds vectors or a corpus, not a model."""
+
+
+class _LoadOnModelError(UsageError, AttributeError):
+    pass
+
+
+def _refuse_load(*_: Any, **__: Any) -> Any:
+    raise _LoadOnModelError("load() makes a new model and leaves this one as it is. Write Word2Vec.load(path).")
 
 
 class ModelState:
@@ -49,13 +59,14 @@ class ModelState:
     effective_min_count: int
     train_count: int
     total_train_time: float
+    has_outputs_added: bool
     losses: tuple[float, ...]
     """The loss of each epoch of the latest training, if `compute_loss` was set."""
     lifecycle_events: tuple[dict[str, Any], ...]
     phrase_settings: dict[str, Any] | None
 
     def __init__(self, config: Config) -> None:
-        vars(self).update(_FACTS, **dataclasses.asdict(config))
+        vars(self).update(_FACTS, load=_refuse_load, **dataclasses.asdict(config))
         self.wv = KeyedVectors(config.vector_size)
         self.syn1: np.ndarray | None = None
         self.syn1neg: np.ndarray | None = None
@@ -107,7 +118,12 @@ class ModelState:
 
     def _counts(self) -> np.ndarray:
         self.wv.allocate_vecattrs(["count"], [np.int64])
-        return np.asarray(self.wv.expandos["count"], np.int64)
+        counts = self.wv.expandos["count"] = np.asarray(self.wv.expandos["count"], np.int64)
+        return counts
+
+    def _rows_of(self, words: list[Any]) -> np.ndarray:
+        """Each word's row, or -1."""
+        return np.fromiter(map(self.wv.key_to_index.get, words, itertools.repeat(-1)), np.int32, len(words))
 
     def _fit_outputs(self, config: Config) -> None:
         """Give each word of `wv` its outputs; they may have come through `add_vectors`."""

@@ -58,6 +58,8 @@ class Word2Vec(VocabularyBuilder):
         shrink_windows: bool = True,
         *,
         average_error: bool = False,
+        shuffle: bool = False,
+        add_outputs: bool = False,
         preset: str | None = None,
         phrases: Any = False,
         pretrained: KeyedVectors | StrPath | None = None,
@@ -154,7 +156,9 @@ class Word2Vec(VocabularyBuilder):
         start = time.monotonic()
         self.losses, self.running_training_loss = (), 0.0
         run.notify("on_train_begin")
+        self._set_outputs_added(False)
         epochs = driver.train(run, self._backend(), checkpoint, self.progress)
+        self._set_outputs_added(self.add_outputs)
         run.record_losses(epochs)
         self.train_count += 1
         self.total_train_time += time.monotonic() - start
@@ -166,6 +170,21 @@ class Word2Vec(VocabularyBuilder):
                 stacklevel=4,
             )
         return kept, tokens
+
+    def _input_vectors(self, rows: list[int] | slice = slice(None)) -> np.ndarray:
+        """The vectors as training knows them, without what `add_outputs` added."""
+        vectors = self.wv.vectors[rows]
+        return vectors - self._output_shares(rows) if self.has_outputs_added else vectors
+
+    def _output_shares(self, rows: list[int] | slice = slice(None)) -> np.ndarray:
+        assert self.syn1neg is not None
+        is_free = np.broadcast_to(np.asarray(self.wv.vectors_lockf) != 0, len(self.wv))
+        return self.syn1neg[rows] * is_free[rows, None]
+
+    def _set_outputs_added(self, added: bool) -> None:
+        if bool(added) != self.has_outputs_added:
+            self.wv.vectors = self.wv.vectors + self._output_shares() if added else self._input_vectors()
+            self.has_outputs_added = bool(added)
 
     def get_latest_training_loss(self) -> float:
         """The loss summed over the epochs of the latest training so far; `losses` has each epoch's."""
@@ -183,16 +202,15 @@ class Word2Vec(VocabularyBuilder):
         config = self._language_config()
         text = encode(sentences, workers=config.workers)
         text = text if self.phrases is None else self.phrases.join(text)
-        index = self.wv.key_to_index
         offsets = text.offsets[: None if total_sentences is None else int(total_sentences) + 1]
-        rows = np.array([index.get(word, -1) for word in text.words()], np.int32)[text.ids[: offsets[-1]]]
+        rows = self._rows_of(text.words())[text.ids[: offsets[-1]]]
         offsets = offsets - np.searchsorted(np.flatnonzero(rows < 0), offsets)
         outputs, tree = (self.syn1, self.tree) if config.hs else (self.syn1neg, None)
         assert outputs is not None
         scores = language.score_sentences(
             rows[rows >= 0],
             offsets,
-            self.wv.vectors,
+            self._input_vectors(),
             outputs,
             tree,
             config.window,
@@ -208,10 +226,10 @@ class Word2Vec(VocabularyBuilder):
         config = self._language_config()
         if isinstance(context_words_list, str):
             raise UsageError(f"The context is a list of words: write {context_words_list.split()!r}.")
-        known = [word for word in context_words_list if word in self.wv]
+        known = [self.wv.get_index(word) for word in context_words_list if word in self.wv]
         if not known:
             return None
-        x = self.wv[known].sum(axis=0) / (len(known) if config.cbow_mean else 1)
+        x = self._input_vectors(known).sum(axis=0) / (len(known) if config.cbow_mean else 1)
         if config.negative:
             assert self.syn1neg is not None
             logs = language.flat_log_probabilities(x, self.syn1neg)

@@ -1,5 +1,6 @@
 """How a run is cut into jobs, and the rate and the seed of each."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -49,14 +50,25 @@ class Jobs:
         inputs = reach + 1 if config.shrink_windows else 2 * reach
         outputs = config.hs * TYPICAL_DEPTH + config.negative + 1
         products = padded_width(config.vector_size) * (inputs * outputs if config.sg else inputs + outputs)
-        wanted = min(max(tokens // 64, LEAST_JOB_TOKENS), MOST_JOB_TOKENS)
-        self.tokens = tokens
+        # Shuffling moves whole jobs, so smaller ones mix better.
+        wanted = min(max(0 if config.shuffle else tokens // 64, LEAST_JOB_TOKENS), MOST_JOB_TOKENS)
+        self.tokens, self._shuffle = tokens, config.shuffle
         self.size = max(1, min(wanted, MOST_JOB_PRODUCTS // products))
 
     def __len__(self) -> int:
         return -(-self.tokens // self.size)
 
     def job(self, epoch: Epoch, step: int) -> Job:
-        start, stop = step * self.size, min((step + 1) * self.size, self.tokens)
+        start, stop = self._stretch(step)
         _, first_rate, last_rate = epoch.part(start / self.tokens, stop / self.tokens)
+        if self._shuffle:
+            start, stop = self._stretch(int(_order(len(self), epoch.seed)[step]))
         return Job(epoch.seed, start, stop, first_rate, last_rate)
+
+    def _stretch(self, number: int) -> tuple[int, int]:
+        return number * self.size, min((number + 1) * self.size, self.tokens)
+
+
+@functools.lru_cache(maxsize=4)
+def _order(jobs: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(jobs)

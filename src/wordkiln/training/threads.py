@@ -61,9 +61,11 @@ class ThreadSession:
 
     def train(self, epoch: Epoch, first_step: int, deadline: float) -> Tally:
         steps = iter(range(first_step, self.steps))
-        taking, stop = threading.Lock(), threading.Event()
+        taking, go, stop = threading.Lock(), threading.Event(), threading.Event()
 
         def work(trainer: Trainer) -> Tally:
+            # Ctrl-C inside submit() must not leave a job running that nobody waits for.
+            go.wait()
             tally = Tally()
             while not stop.is_set():
                 with taking:
@@ -81,12 +83,14 @@ class ThreadSession:
         try:
             for trainer in self._trainers:
                 futures.append(self._pool.submit(work, trainer))
+            go.set()
             while running := wait(futures, WATCH_SECONDS, FIRST_EXCEPTION).not_done:
                 for future in set(futures) - running:
                     future.result()
                 check_bounded(self._busiest, self._bound, self._plan.config.alpha)
         finally:
             stop.set()
+            go.set()
             wait(futures)
         return functools.reduce(Tally.plus, (future.result() for future in futures))
 

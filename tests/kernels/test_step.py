@@ -1,0 +1,104 @@
+"""Given the same draws, the kernels equal the float64 reference."""
+
+import numpy as np
+import pytest
+import reference
+from corpora import MODES
+from kernel_rig import Rig
+
+from wordkiln.kernels.hot_rows import borrow, give_back
+from wordkiln.kernels.jit import entry
+
+# Of a weight, after some hundred steps that move it by up to 1; float32 and the sigmoid account for it.
+TOLERANCE = 1e-5
+
+
+def sentences(words=40):
+    rng = np.random.default_rng(1)
+    return [(rng.zipf(1.3, length) % words).tolist() for length in (1, 2, 3, 30, 0, 45, 8, 1)]
+
+
+def assert_equals_reference(rig, locks=None):
+    config, expected = rig.config, {name: matrix.copy() for name, matrix in rig.start.items()}
+    tally, loss = rig.train(rates=(0.05, 0.01)), 0
+    for index in range(tally.kept):
+        target, context = rig.window(index + 1)
+        outputs = []
+        if config.hs:
+            outputs += [(expected["syn1"], node, label) for node, label in reference.path_of(rig.tree, target)]
+        if config.negative:
+            outputs += [(expected["syn1neg"], target, 1)]
+            outputs += [(expected["syn1neg"], word, 0) for word in rig.negatives(index + 1) if word != target]
+        step = expected["vectors"], context, outputs, 0.05 - 0.04 * index / (tally.kept + 1)
+        if context and config.sg:
+            loss += reference.skip_gram(*step, locks=locks)
+        elif context:
+            loss += reference.cbow(*step, config.cbow_mean, config.average_error, locks)
+    for name, matrix in expected.items():
+        assert np.abs(matrix - rig.start[name]).max() > 1000 * TOLERANCE
+        np.testing.assert_allclose(rig.weights[name], matrix, rtol=0, atol=TOLERANCE)
+        assert not rig.workspace.rows_of(name)[:, config.vector_size :].any()
+    assert tally.loss == pytest.approx(loss if config.compute_loss else 0, rel=1e-4)
+
+
+@pytest.mark.parametrize("size", [1, 17, 100, 300])
+@pytest.mark.parametrize("mode", MODES)
+def test_each_mode(mode, size):
+    assert_equals_reference(Rig(sentences(), keep=0.8, vector_size=size, compute_loss=size == 17, **MODES[mode]))
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"cbow_mean": 0, "window": 2},
+        {"average_error": True, "negative": 1},
+        {"sg": 1, "negative": 20, "window": 13, "shrink_windows": False},
+        {"sg": 1, "hs": 1, "negative": 3, "window": 10**9},
+    ],
+    ids=str,
+)
+def test_other_parameters(parameters):
+    assert_equals_reference(Rig(sentences(), vector_size=17, compute_loss=True, **parameters))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_private_rows_and_locks(mode):
+    text = [*sentences(), list(range(300))]
+    locks = np.resize(np.float32([1, 0, 0.5]), 300)
+    rig = Rig(text, locks=locks, threads=2, vector_size=17, compute_loss=True, **MODES[mode])
+    assert_equals_reference(rig, locks)
+    assert np.array_equal(rig.weights["vectors"][locks == 0], rig.start["vectors"][locks == 0])
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_a_tree_60_deep(sg):
+    counts = 2 ** np.arange(61)
+    rig = Rig([list(range(61))], counts=counts, sg=sg, hs=1, vector_size=17, compute_loss=True)
+    assert rig.plan.depth == 60
+    assert_equals_reference(rig)
+
+
+@entry
+def _merge(weights, theirs, mine):
+    borrow(16, weights, 0, 1, 1)
+    for column in range(16):
+        weights[0, column] += theirs[column]
+        weights[1, column] += mine[column]
+    give_back(16, weights, 0, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine", "merged"),
+    [
+        ((0, 0), (1, 2), (1, 2)),
+        ((1, 0), (0, 2), (1, 2)),
+        ((1, 0), (1, 0), (1, 0)),
+        ((1, 0), (3, 1), (3, 1)),
+        ((2, 0), (1, 1), (2, 1)),
+        ((2, 0), (-1, 0), (1, 0)),
+    ],
+)
+def test_merge_leaves_out_what_others_did(theirs, mine, merged):
+    weights = np.ones((3, 16), np.float32)
+    _merge(weights, np.pad(np.float32(theirs), (0, 14)), np.pad(np.float32(mine), (0, 14)))
+    np.testing.assert_allclose(weights[0], 1 + np.pad(merged, (0, 14)), atol=1e-6)

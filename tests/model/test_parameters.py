@@ -1,0 +1,93 @@
+import inspect
+
+import gensim
+import pytest
+from corpora import topic_sentences
+
+from wordkiln import KeyedVectors, Word2Vec, WordkilnError, weights
+from wordkiln.config import PARAMETERS, Config
+
+
+def unread():
+    raise AssertionError("The corpus was read.")
+    yield
+
+
+@pytest.mark.parametrize(
+    ("parameters", "named"),
+    [
+        ({"windwo": 3}, "windwo.*Did you mean window"),
+        ({"window": -1}, "window"),
+        ({"window": 2.5}, "window"),
+        ({"vector_size": 0}, "vector_size"),
+        ({"vector_size": "100"}, "vector_size"),
+        ({"vector_size": 10**9}, "vector_size.*limit"),
+        ({"size": 5, "vector_size": 5}, "twice"),
+        ({"alpha": float("nan")}, "alpha"),
+        ({"alpha": 0}, "alpha"),
+        ({"min_alpha": 1}, "min_alpha"),
+        ({"sample": float("inf")}, "sample"),
+        ({"epochs": None}, "epochs"),
+        ({"workers": 0}, "workers"),
+        ({"sg": 2}, "sg"),
+        ({"hs": 0, "negative": 0}, "hs=0 and negative=0"),
+        ({"hs": 1, "add_outputs": True}, "add_outputs"),
+        ({"null_word": 1}, "null_word"),
+        ({"preset": "best"}, "preset"),
+        ({"trim_rule": 3}, "trim_rule"),
+        ({"callbacks": [print]}, "callback"),
+        ({"freeze": True}, "freeze"),
+        ({"phrases": "yes"}, "phrases"),
+        ({"phrases": {"scoring": "best"}}, "scoring"),
+        ({"pretrained": KeyedVectors(3)}, "vector_size"),
+        ({"corpus_file": "also.txt"}, "corpus_file"),
+    ],
+    ids=str,
+)
+def test_a_bad_parameter_is_named_before_any_reading(parameters, named):
+    with pytest.raises(WordkilnError, match=named):
+        Word2Vec(unread(), **parameters)
+
+
+@pytest.mark.parametrize("method", ["__init__", "train", "build_vocab", "build_vocab_from_freq", "score"])
+def test_positional_order_is_gensims(method):
+    theirs, ours = (inspect.signature(getattr(c, method)).parameters for c in (gensim.models.Word2Vec, Word2Vec))
+    names = [name for name in theirs if name != "kwargs"]
+    assert list(ours)[: len(names)] == names
+
+
+def test_defaults_are_the_same_in_python_and_in_the_flags():
+    assert Word2Vec().config == Config()
+    theirs, ours = gensim.models.Word2Vec(), Word2Vec()
+    differing = {name for name in PARAMETERS if getattr(theirs, name, getattr(ours, name)) != getattr(ours, name)}
+    assert differing <= {"workers"}
+
+
+def test_hs_means_hierarchical_softmax_alone():
+    assert (Word2Vec(hs=1).negative, Word2Vec(hs=1, negative=5).negative) == (0, 5)
+    assert Word2Vec(hs=1, preset="quality").negative == 0
+
+
+def test_given_values_beat_the_preset_even_when_they_are_the_defaults():
+    model = Word2Vec(None, None, 100, 0.025, iter=5, preset="quality")
+    assert (model.alpha, model.epochs, model.window) == (0.025, 5, 8)
+
+
+def test_a_changed_attribute_is_checked_when_it_is_used():
+    model = Word2Vec(topic_sentences(200), vector_size=17, compute_loss=True)
+    model.alpha -= 1
+    with pytest.raises(ValueError, match="alpha"):
+        model.train(unread(), total_examples=1, epochs=1)
+
+
+def test_an_empty_vocabulary_says_why():
+    with pytest.raises(RuntimeError, match="no words"):
+        Word2Vec([[], []])
+    with pytest.raises(RuntimeError, match=r"3 words, 2 distinct, none seen over 2 times.*min_count is 5"):
+        Word2Vec([["a", "b", "a"]])
+
+
+def test_a_model_that_cannot_fit_is_refused(monkeypatch):
+    monkeypatch.setattr(weights, "memory_bytes", lambda: 1e9)
+    with pytest.raises(WordkilnError, match=r"1\.6 GB"):
+        Word2Vec([list(range(2000))], min_count=1, vector_size=100_000)
