@@ -1,0 +1,225 @@
+"""Word vectors as a scikit-learn transformer. Needs the `sklearn` extra."""
+
+import copy
+import numbers
+import os
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+import numpy as np
+
+import wordkiln
+from wordkiln.corpus import EncodedCorpus
+from wordkiln.corpus.tokenizers import Tokenizer
+from wordkiln.documents import encode_documents, find_rows
+from wordkiln.errors import ParameterError, UsageError, VocabularyError
+from wordkiln.extras import require
+from wordkiln.formats.container import kind_of
+from wordkiln.vectors import open_vectors
+
+require("sklearn", "sklearn")
+
+from scipy import sparse  # noqa: E402
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin  # noqa: E402
+from sklearn.utils.validation import check_is_fitted  # noqa: E402
+
+_TRAINING = ("preset", "vector_size", "window", "min_count", "sg", "epochs", "phrases", "workers", "seed")
+_BATCH_TOKENS = 2**22
+
+
+class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Turn each document, a string or a token list, into a weighted mean of its words' vectors.
+
+    Unknown words are left out, and a document with no known word is all zeros.
+
+    Args:
+        vectors: A model, its vectors or a file of either. Without it, `fit` trains on its documents.
+        pooling: "mean"; "tfidf", which weights a word by its inverse document frequency; or "sif" (Arora,
+            Liang and Ma, 2017), which weights it by a / (a + its frequency) and then removes the direction
+            that all documents share. Weights and direction come from the documents given to `fit`.
+        sublinear_tf: Count a word that occurs n times in a document as 1 + log(n).
+        sif_smoothing: The a of "sif".
+        lowercase, tokenize, checks: As in `Corpus`.
+        preset, vector_size, window, min_count, sg, epochs, phrases, workers, seed: As in `Word2Vec`, whose
+            default stands where these are None.
+        training: Any other parameters of `Word2Vec`, as a dict.
+
+    Attributes:
+        wv_: The vectors in use.
+        phrases_: The model's phrases, which are joined before pooling, or None.
+        weights_: The weight of each word of `wv_`.
+        common_direction_: What "sif" removes, or None.
+    """
+
+    def __init__(
+        self,
+        vectors: Any = None,
+        *,
+        pooling: Literal["mean", "tfidf", "sif"] = "mean",
+        sublinear_tf: bool = False,
+        sif_smoothing: float = 1e-3,
+        lowercase: bool = False,
+        tokenize: Tokenizer = "whitespace",
+        checks: bool = True,
+        preset: str | None = None,
+        vector_size: int | None = None,
+        window: int | None = None,
+        min_count: int | None = None,
+        sg: int | None = None,
+        epochs: int | None = None,
+        phrases: Any = None,
+        workers: int | None = None,
+        seed: int | None = None,
+        training: dict[str, Any] | None = None,
+    ) -> None:
+        self.vectors = vectors
+        self.pooling = pooling
+        self.sublinear_tf = sublinear_tf
+        self.sif_smoothing = sif_smoothing
+        self.lowercase = lowercase
+        self.tokenize = tokenize
+        self.checks = checks
+        self.preset = preset
+        self.vector_size = vector_size
+        self.window = window
+        self.min_count = min_count
+        self.sg = sg
+        self.epochs = epochs
+        self.phrases = phrases
+        self.workers = workers
+        self.seed = seed
+        self.training = training
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        # Not fit and then transform, which would read the documents twice.
+        return self._pool(self._fit(X))
+
+    def transform(self, X: Any) -> np.ndarray:
+        """A float32 matrix with one row for each document."""
+        check_is_fitted(self)
+        return self._pool(self._joined(self._encode(X)))
+
+    def __sklearn_clone__(self) -> Self:
+        # The vectors are only read, so clones share them; a deep copy for each fold could take gigabytes.
+        bare = copy.copy(self)
+        bare.vectors = None
+        return super(Word2VecVectorizer, bare).__sklearn_clone__().set_params(vectors=self.vectors)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "weights_")
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.wv_.vectors.shape[1]
+
+    def _training_parameters(self) -> dict[str, Any]:
+        if self.pooling not in ("mean", "tfidf", "sif"):
+            raise ParameterError(f"pooling must be 'mean', 'tfidf' or 'sif', not {self.pooling!r}.")
+        if not (isinstance(self.sif_smoothing, numbers.Real) and 0 < float(self.sif_smoothing) < np.inf):
+            raise ParameterError(f"sif_smoothing must be a positive number, not {self.sif_smoothing!r}.")
+        named = {name: getattr(self, name) for name in _TRAINING if getattr(self, name) is not None}
+        others = dict(self.training or {})
+        if twice := sorted(named.keys() & others.keys()):
+            raise ParameterError(f"{', '.join(twice)}: given both by name and in training=.")
+        if self.vectors is not None and (unused := sorted((named | others).keys() - {"workers", "seed"})):
+            raise ParameterError(f"The vectors are trained already, so {', '.join(unused)} cannot apply.")
+        return named | others
+
+    def _fit(self, documents: Any) -> EncodedCorpus:
+        parameters = self._training_parameters()
+        self.__dict__.pop("weights_", None)  # A failed fit must not leave old weights with new vectors.
+        encoded = self._encode(documents)
+        model = _find_model(self.vectors, encoded, parameters)
+        self.wv_ = getattr(model, "wv", model)
+        self.phrases_ = getattr(model, "phrases", None)
+        encoded = self._joined(encoded)
+
+        rows = find_rows(encoded, self.wv_.key_to_index)
+        if not (rows >= 0).any():
+            raise VocabularyError(
+                f"No word of the documents has a vector. They start with {encoded.words()[:3]}, "
+                f"and the vectors with {self.wv_.index_to_key[:3]}."
+            )
+        self.common_direction_ = None
+        self.weights_ = self._weights(encoded, rows)
+        if self.pooling == "sif":
+            pooled = self._pool(encoded).astype(np.float64)
+            self.common_direction_ = np.linalg.eigh(pooled.T @ pooled)[1][:, -1].astype(np.float32)
+        return encoded
+
+    def _encode(self, documents: Any) -> EncodedCorpus:
+        return encode_documents(
+            documents, lowercase=self.lowercase, tokenize=self.tokenize, checks=self.checks
+        )
+
+    def _joined(self, encoded: EncodedCorpus) -> EncodedCorpus:
+        return encoded if self.phrases_ is None else self.phrases_.join(encoded)
+
+    def _weights(self, encoded: EncodedCorpus, rows: np.ndarray) -> np.ndarray:
+        def by_row(values: np.ndarray) -> np.ndarray:
+            return np.bincount(rows[rows >= 0], values[rows >= 0], len(self.wv_.index_to_key))
+
+        if self.pooling == "tfidf":
+            holders = sum(np.diff(counts.indptr) for _, counts in _word_counts(encoded))
+            return (1 + np.log((1 + len(encoded)) / (1 + by_row(np.asarray(holders))))).astype(np.float32)
+        if self.pooling == "sif":
+            frequencies = by_row(encoded.counts) / len(encoded.ids)
+            return (self.sif_smoothing / (self.sif_smoothing + frequencies)).astype(np.float32)
+        return np.ones(len(self.wv_.index_to_key), np.float32)
+
+    def _pool(self, encoded: EncodedCorpus) -> np.ndarray:
+        rows = find_rows(encoded, self.wv_.key_to_index)
+        # A model that was trained further since the fit has words that have no weight.
+        known = np.flatnonzero((rows >= 0) & (rows < len(self.weights_)))
+        weights = self.weights_[rows[known]]
+        weighted = np.asarray(self.wv_.vectors[rows[known]], np.float32) * weights[:, None]
+        # SIF divides by the number of words, not by their weight.
+        shares = np.ones_like(weights) if self.pooling == "sif" else weights
+        pooled = np.empty((len(encoded), weighted.shape[1]), np.float32)
+        for documents, counts in _word_counts(encoded):
+            counts = counts[:, known]
+            if self.sublinear_tf:
+                counts.data = 1 + np.log(counts.data)
+            totals = counts @ shares
+            pooled[documents] = (counts @ weighted) / np.where(totals > 0, totals, 1)[:, None]
+        if self.common_direction_ is not None:
+            pooled -= np.outer(pooled @ self.common_direction_, self.common_direction_)
+        return pooled
+
+
+def _find_model(source: Any, encoded: EncodedCorpus, parameters: dict[str, Any]) -> Any:
+    if source is None:
+        return wordkiln.Word2Vec(encoded, **parameters)
+    if isinstance(source, str | os.PathLike):
+        # A model is opened whole, for the sake of its phrases.
+        return (
+            wordkiln.Word2Vec.load(source, mmap="r") if kind_of(source) == "model" else open_vectors(source)
+        )
+    if not hasattr(getattr(source, "wv", source), "key_to_index"):
+        raise UsageError(f"vectors must be a model, its vectors or a path, not {type(source).__name__}.")
+    return source
+
+
+def _word_counts(encoded: EncodedCorpus) -> Iterator[tuple[slice, Any]]:
+    """Batches of documents, each with its documents-by-words matrix of counts, stored by column."""
+    offsets, start = encoded.offsets, 0
+    while start < len(encoded):
+        stop = min(int(np.searchsorted(offsets, offsets[start] + _BATCH_TOKENS)), len(encoded))
+        ids = encoded.ids[offsets[start] : offsets[stop]]
+        bounds = (offsets[start : stop + 1] - offsets[start]).astype(np.int32)
+        shape = (stop - start, len(encoded.counts))
+        # Going to columns brings a word's repeats together in linear time, with no sort.
+        counts = sparse.csr_array((np.ones(len(ids), np.float32), ids, bounds), shape).tocsc()
+        counts.sum_duplicates()
+        yield slice(start, stop), counts
+        start = stop
