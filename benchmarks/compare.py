@@ -1,0 +1,60 @@
+"""wordkiln and gensim side by side on any corpus: python -m benchmarks.compare CORPUS [--eval FILE...]"""
+
+import argparse
+import statistics
+import tempfile
+from pathlib import Path
+
+from benchmarks import trainers
+from benchmarks.harness import Row
+from benchmarks.trainers import INPUT_PATHS, MODES
+
+
+def side_by_side(corpus, scratch, mode):
+    """The rows for time and memory, and both models.
+
+    wordkiln runs before, between and after gensim's two input paths, so that both meet the same noise.
+    """
+    trainers.warm_up(scratch, MODES[mode])
+    ours, theirs = [trainers.wordkiln(corpus, scratch, MODES[mode])], {}
+    for seed, path in enumerate(INPUT_PATHS, 3):
+        theirs[path, seed] = trainers.gensim_kept(corpus, scratch, mode, path, seed)
+        ours.append(trainers.wordkiln(corpus, scratch, MODES[mode]))
+    (path, seed), fastest = min(theirs.items(), key=lambda item: item[1].seconds)
+    against = "gensim, " + {"lists": "token lists", "file": "`corpus_file`"}[path]
+    rows = [
+        Row(mode, statistics.median(run.seconds for run, _ in ours), fastest.seconds, "s", against),
+        Row("peak memory", max(run.peak_mb for run, _ in ours), fastest.peak_mb, "MB", against),
+    ]
+    return rows, (ours[-1][1], trainers.gensim_vectors(corpus, mode, path, seed))
+
+
+def run(data, scratch):
+    return [row for mode in MODES for row in side_by_side(data / "wiki-en.txt", scratch, mode)[0]]
+
+
+def main():
+    from gensim.test.utils import datapath
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="a text file with a sentence on each line")
+    parser.add_argument(
+        "--eval", type=Path, nargs="+", help="analogy or pair files; default: gensim's English sets"
+    )
+    arguments = parser.parse_args()
+    files = arguments.eval or [
+        Path(datapath(name)) for name in ("questions-words.txt", *trainers.PAIR_SETS[:2])
+    ]
+    print("| | wordkiln | other | ratio |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for mode in MODES:
+            rows, models = side_by_side(arguments.corpus, Path(scratch), mode)
+            print(*rows, sep="\n")
+            for file, ours, theirs in zip(
+                files, *(trainers.scores(model, files) for model in models), strict=True
+            ):
+                print(f"| {file.name} | {ours:.3g} | {theirs:.3g} | |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
