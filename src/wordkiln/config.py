@@ -12,7 +12,15 @@ from wordkiln.errors import LimitError, ParameterError
 from wordkiln.machine import available_cores
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "quality": {"alpha": 0.06, "epochs": 20, "sample": 1e-4, "window": 8, "negative": 10, "shuffle": True, "add_outputs": True},
+    "quality": {
+        "alpha": 0.06,
+        "epochs": 20,
+        "sample": 1e-4,
+        "window": 8,
+        "negative": 10,
+        "shuffle": True,
+        "add_outputs": True,
+    },
 }
 
 

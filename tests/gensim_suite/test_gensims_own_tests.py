@@ -23,6 +23,8 @@ LEFT_OUT = {
     "test_build_vocab_warning": "strings as sentences are an error here, not a warning",
     "test_predict_output_word": "expects an error under hierarchical softmax, where we predict",
     "test_vocab": "reads the private attribute 'code'",
+    "test_load_word2vec_format_basic": "calls gensim's private reader",
+    "test_load_word2vec_format_limit": "calls gensim's private reader",
     "test_method_in_bulk": "gensim skips it too",
     "test_file_should_not_be_compressed": "expects compressed files to be refused, and we read them",
     "test_cython_line_sentence_works_with_filename": "tests a private class, not swapped",

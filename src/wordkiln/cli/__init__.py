@@ -1,5 +1,7 @@
 """The `wordkiln` command. Each subcommand is the function of the same name in the module of the same name."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -16,6 +18,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every word.
+    atexit.register(gc.freeze)  # Spares a last search for garbage through every imported module.
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback(help="Train word2vec vectors, fast, and put them to work.")(lambda: None)
     # Only the chosen command is imported, so that queries start at once.

@@ -22,7 +22,7 @@ def demo() -> None:
     from wordkiln.model import Word2Vec
 
     with progress_bar() as progress:
-        model = Word2Vec(_library_text(), sg=1, epochs=10, progress=progress)
+        model = Word2Vec(_library_text(), hs=1, min_count=2, epochs=10, workers=1, progress=progress)
     print(summary(model, time.monotonic() - start), end="\n\n")
     for word in QUERIES:
         if word in model.wv:

@@ -8,9 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 
 # Without reference counting, compiled code cannot allocate: callers pass it every array.
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing Numba's whole compiler, which takes a third of a second.
+
+    Code that is free of Numba's runtime needs none of it.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        return self._load_overload(sig, target_context)
 
 
 @functools.cache
@@ -29,7 +40,7 @@ def entry(function: Callable[..., Any], *variant: object, reorder: bool = False)
     function.__qualname__ = "_".join(map(str, (function.__name__, *variant, checked, _kernels_digest())))
     compiled = numba.njit(fastmath={"reassoc", "contract"} if reorder else False, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     return compiled
 
 

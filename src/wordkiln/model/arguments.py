@@ -22,7 +22,9 @@ def accepts(**old_names: str) -> Callable[[Method], Method]:
         @functools.wraps(method)
         def resolved(*arguments: Any, **keywords: Any) -> Any:
             if len(arguments) > most_positional:
-                raise UsageError(f"{method.__name__}() takes {most_positional - 1} positional arguments at most.")
+                raise UsageError(
+                    f"{method.__name__}() takes {most_positional - 1} positional arguments at most."
+                )
             given = dict(zip(names, arguments, strict=False))
             for spelling, value in keywords.items():
                 name = old_names.get(spelling, spelling)

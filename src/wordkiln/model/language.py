@@ -1,10 +1,12 @@
 """The model as a language model: the probability of a word, given an input."""
 
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from wordkiln.config import Config
 from wordkiln.huffman import Tree
+from wordkiln.machine import available_cores
 
 # Bounds the memory that one pass over a stretch of text takes.
 PIECE_VALUES = 2**22
@@ -32,47 +34,43 @@ def score_sentences(
     vectors: np.ndarray,
     outputs: np.ndarray,
     tree: Tree | None,
-    window: int,
-    sg: int,
-    mean: int,
+    config: Config,
 ) -> np.ndarray:
     """Each sentence's log-probability: the sum over all that training predicts, with full windows."""
-    totals = np.zeros(len(offsets) - 1)
-    piece = max(1, PIECE_VALUES // (8 * vectors.shape[1]))
-    for start in range(0, len(words), piece):
+    from wordkiln.kernels.scoring import sum_contexts
+
+    reach = min(config.window, int(np.diff(offsets).max(initial=0)))
+    piece = max(1, PIECE_VALUES // (8 * (config.vector_size + 8 * reach)))
+
+    def score_piece(start: int) -> tuple[int, np.ndarray]:
         centres = np.arange(start, min(start + piece, len(words)))
         sentences = np.searchsorted(offsets, centres, side="right") - 1
-        neighbours = _neighbours(centres, offsets[sentences], offsets[sentences + 1], window)
-        if sg:
-            pairs = list(neighbours) or [(centres[:0], centres[:0])]
-            owners, others = (np.concatenate(side) for side in zip(*pairs, strict=True))
-            distinct, sources = np.unique(words[centres], return_inverse=True)
-            inputs, sources, targets = vectors[distinct], sources[owners], words[others]
+        firsts = np.maximum(offsets[sentences], centres - reach)
+        ends = np.minimum(offsets[sentences + 1], centres + reach + 1)
+        sizes = ends - firsts - 1
+        if config.sg:
+            # Pairs are symmetric, so they are grouped by target, whose path then stays in the cache.
+            owners = np.repeat(np.arange(len(centres)), sizes)
+            others = np.arange(len(owners)) + (firsts + sizes - np.cumsum(sizes))[owners]
+            others += others >= centres[owners]
+            distinct, places = np.unique(words[firsts[0] : ends[-1]], return_inverse=True)
+            inputs, sources = vectors[distinct], places[others - firsts[0]]
         else:
-            inputs, sizes = (
-                np.zeros((len(centres), vectors.shape[1]), np.float32),
-                np.zeros((len(centres), 1)),
-            )
-            for owners, others in neighbours:
-                inputs[owners] += vectors[words[others]]
-                sizes[owners] += 1
-            inputs /= np.maximum(sizes, 1) if mean else 1
+            inputs = np.zeros((len(centres), config.vector_size), np.float32)
+            sum_contexts(vectors, words, centres, firsts, ends, inputs)
+            if config.cbow_mean:
+                inputs /= np.maximum(sizes, 1).astype(np.float32)[:, None]
             owners = sources = np.arange(len(centres))
-            targets = words[centres]
-        scores = _score_pairs(inputs, sources, targets, outputs, tree)
-        sums = np.bincount(sentences[owners] - sentences[0], scores)
-        totals[sentences[0] : sentences[0] + len(sums)] += sums
+        scores = _score_pairs(inputs, sources, words[centres][owners], outputs, tree)
+        return sentences[0], np.bincount(sentences[owners] - sentences[0], scores)
+
+    totals = np.zeros(len(offsets) - 1)
+    with ThreadPoolExecutor(min(config.workers, available_cores())) as pool:
+        # The flat softmax is a matrix product, which uses every core by itself.
+        mapper = pool.map if tree and len(words) > piece else map
+        for first, sums in mapper(score_piece, range(0, len(words), piece)):
+            totals[first : first + len(sums)] += sums
     return totals
-
-
-def _neighbours(
-    centres: np.ndarray, firsts: np.ndarray, ends: np.ndarray, window: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each place in a window: which centres have a word there, and its position."""
-    for distance in range(1, min(window + 1, int((ends - firsts).max()))):
-        for others in centres - distance, centres + distance:
-            owners = np.flatnonzero((others >= firsts) & (others < ends))
-            yield owners, others[owners]
 
 
 def _score_pairs(
@@ -81,9 +79,9 @@ def _score_pairs(
     """log p(targets[i] | inputs[sources[i]])"""
     scores = np.empty(len(targets))
     if tree:
-        from wordkiln.kernels.scoring import score_paths
+        from wordkiln.kernels.scoring import path_scorer
 
-        score_paths(inputs, sources, targets, *tree.paths, outputs, scores)
+        path_scorer(outputs.shape[1])(inputs, sources, targets, *tree.paths, outputs, scores)
         return scores
     batch = max(1, PIECE_VALUES // len(outputs))
     for first in range(0, len(inputs), batch):

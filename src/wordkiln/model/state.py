@@ -46,7 +46,9 @@ class _LoadOnModelError(UsageError, AttributeError):
 
 
 def _refuse_load(*_: Any, **__: Any) -> Any:
-    raise _LoadOnModelError("load() makes a new model and leaves this one as it is. Write Word2Vec.load(path).")
+    raise _LoadOnModelError(
+        "load() makes a new model and leaves this one as it is. Write Word2Vec.load(path)."
+    )
 
 
 class ModelState:

@@ -207,16 +207,8 @@ class Word2Vec(VocabularyBuilder):
         offsets = offsets - np.searchsorted(np.flatnonzero(rows < 0), offsets)
         outputs, tree = (self.syn1, self.tree) if config.hs else (self.syn1neg, None)
         assert outputs is not None
-        scores = language.score_sentences(
-            rows[rows >= 0],
-            offsets,
-            self._input_vectors(),
-            outputs,
-            tree,
-            config.window,
-            config.sg,
-            config.cbow_mean,
-        )
+        vectors = np.asarray(self._input_vectors(), np.float32)
+        scores = language.score_sentences(rows[rows >= 0], offsets, vectors, outputs, tree, config)
         return scores.astype(np.float32)
 
     def predict_output_word(
