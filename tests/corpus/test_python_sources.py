@@ -2,6 +2,7 @@ import copy
 import itertools
 import pickle
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,8 @@ def test_strings_in_place_of_token_lists(source):
 def test_corpus_tokenizes_strings():
     assert list(Corpus(["A b", "北京"], lowercase=True)) == [["a", "b"], ["北京"]]
     assert list(Corpus([["A b", 1]], lowercase=True)) == [["a b", 1]]
+    assert list(Corpus(encode([["A b"]]))) == [["A b"]]
+    assert list(Corpus(encode([["A b"]]), lowercase=True)) == [["a b"]]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +102,7 @@ def test_other_tokens_are_refused(token):
 def test_other_mistakes():
     with pytest.raises(LimitError, match="64 bits"):
         encode([[2**63]])
-    for source in (None, 5, [1, 2]):
+    for source in (None, 5, [1, 2], iter([Path("a.txt")])):
         with pytest.raises(TypeError):
             encode(source)
     for options in ({"column": "text"}, {"tokenize": "words"}, {"format": "csv"}):

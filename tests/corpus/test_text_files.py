@@ -197,3 +197,8 @@ def test_a_subclass_that_changes_sentences_is_obeyed(write):
     source = Reversed(write("a.txt", "a b"))
     assert list(encode(source)) == [["b", "a"]]
     assert not is_read_once(source)
+
+
+def test_line_sentence_as_a_corpus_that_can_be_split(write):
+    pieces = LineSentence(write("a.csv", "a b\nc d\n")).as_corpus().split(2)
+    assert list(map(list, pieces)) == [[["a", "b"]], [["c", "d"]]]

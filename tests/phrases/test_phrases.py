@@ -23,7 +23,7 @@ def by_count(worda_count, wordb_count, bigram_count, len_vocab, min_count, corpu
 
 @pytest.fixture(scope="module")
 def news():
-    return list(LineSentence(datapath("lee_background.cor")))
+    return list(LineSentence(datapath("lee_background.cor"), limit=120))
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from wordkiln.corpus.encoded import EncodedCorpus
 from wordkiln.corpus.growing import GrowingArray
 from wordkiln.corpus.words import PackedWords
 
-IDS_IN_MEMORY = 20_000_000
+IDS_IN_MEMORY = 10_000_000
 OFFSETS_IN_MEMORY = 2_000_000
 
 

@@ -1,6 +1,8 @@
 """Turn batches into an encoded corpus: on all threads if they are many, in plain Python if few."""
 
+import ctypes
 import itertools
+import sys
 from collections import defaultdict
 from collections.abc import Generator, Iterable
 from contextlib import closing
@@ -34,10 +36,18 @@ def encode_batches(
             corpus = builder.finish(*_number_compiled(itertools.chain(first, batches), builder, workers))
         else:
             corpus = builder.finish(*_number_in_python(first, builder))
+    if _size(first) > SMALL_BYTES:
+        _release_freed_memory()
     # Tokens that the user's own code made are taken on trust.
     if checks and any(isinstance(batch, Documents) for batch in first):
         refuse_unsplit_text(corpus)
     return corpus
+
+
+def _release_freed_memory() -> None:
+    """glibc keeps what the threads freed, tens of megabytes, unless it is asked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _size(batches: list[Batch]) -> int:

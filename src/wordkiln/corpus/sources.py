@@ -116,14 +116,13 @@ class Corpus(Encodable):
 
     def _read(self, progress: Progress, workers: int | None) -> EncodedCorpus:
         options = self.options
+        unchanged = replace(options, checks=True) == Options()
+        if unchanged and options.checks and _iterates_as_it_encodes(self._rows):
+            return encode(self._rows, progress=progress, workers=workers)
         if self._parts is None:
             return _encode_rows(self._rows, options, progress, workers, documents=True)
         stored = all(format_of(part.path, options) == KIND for part in self._parts)
-        if (
-            stored
-            and self._parts == [Part(self._parts[0].path)]
-            and replace(options, checks=True) == Options()
-        ):
+        if stored and unchanged and self._parts == [Part(self._parts[0].path)]:
             return EncodedCorpus.load(self._parts[0].path)
         batches = file_batches(self._parts, options, progress)
         return encode_batches(batches, workers, keep_empty=stored, checks=options.checks)

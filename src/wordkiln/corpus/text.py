@@ -77,7 +77,7 @@ class TextStream:
         for block in self.blocks(cut_long_lines=self.options.tokenize in SCANNED):
             ends = block.line_ends
             if left is not None and len(ends) >= left:
-                yield Documents(block.text, ends[:left], self.name)
+                yield Documents(block.text[: ends[:left].max(initial=0)], ends[:left], self.name)
                 return
             left = left and left - len(ends)
             unfinished = not block.text.endswith(b"\n")

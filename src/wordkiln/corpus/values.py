@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -100,6 +101,8 @@ def _tokens_or_text(value: Any, options: Options, origin: str, documents: bool) 
         return []
     if isinstance(value, Mapping):
         raise no_such_column(origin, None, value)
+    if isinstance(value, os.PathLike):
+        raise SentenceError(f"Give paths such as {value} as a list, which has an order: sorted(paths).")
     if isinstance(value, Iterable):
         return value.to_pylist() if hasattr(value, "to_pylist") else list(value)
     raise SentenceError(
