@@ -66,8 +66,8 @@ class PhraseCounts(Mapping[str, int]):
 
         corpus, counted = stretches.corpus, ~stretches.is_connector
         if not len(self):
-            # Growing is slow, and text has about one distinct pair for every four words.
-            self._table = WordTable(min(len(corpus.ids) // 4, most, 2**23 - 1))
+            # Growing is slow, and a large text has up to one distinct pair for every three words.
+            self._table = WordTable(min(len(corpus.ids) // 3, most, 2**23 - 1))
         self._table.add_words(corpus.packed_words.select(counted), corpus.counts[counted])
         ranges = iter(stretches)
         while some := list(itertools.islice(ranges, _STRETCHES_BETWEEN_PRUNINGS)):
