@@ -44,7 +44,7 @@ def cbow(vectors, context, outputs, rate, mean=True, average_error=False, locks=
     return block_step(lambda _: x, deliver, [None], outputs, rate)
 
 
-def skip_gram(vectors, context, outputs, rate, block=10, locks=None):
+def skip_gram(vectors, context, outputs, rate, block=2, locks=None):
     def deliver(word, error):
         vectors[word] += error * _lock(locks, word)
 

@@ -18,9 +18,9 @@ def sentences(words=40):
     return [(rng.zipf(1.3, length) % words).tolist() for length in (1, 2, 3, 30, 0, 45, 8, 1)]
 
 
-def assert_equals_reference(rig, locks=None):
+def assert_equals_reference(rig, locks=None, rate=0.06, block=4):
     config, expected = rig.config, {name: matrix.copy() for name, matrix in rig.start.items()}
-    tally, loss = rig.train(rates=(0.05, 0.01)), 0
+    tally, loss = rig.train(rates=(rate, rate / 2)), 0
     for index in range(tally.kept):
         target, context = rig.window(index + 1)
         outputs = []
@@ -29,9 +29,9 @@ def assert_equals_reference(rig, locks=None):
         if config.negative:
             outputs += [(expected["syn1neg"], target, 1)]
             outputs += [(expected["syn1neg"], word, 0) for word in rig.negatives(index + 1) if word != target]
-        step = expected["vectors"], context, outputs, 0.05 - 0.04 * index / (tally.kept + 1)
+        step = expected["vectors"], context, outputs, rate * (1 - index / (tally.kept + 1) / 2)
         if context and config.sg:
-            loss += reference.skip_gram(*step, locks=locks)
+            loss += reference.skip_gram(*step, block, locks)
         elif context:
             loss += reference.cbow(*step, config.cbow_mean, config.average_error, locks)
     for name, matrix in expected.items():
@@ -59,6 +59,12 @@ def test_each_mode(mode, size):
 )
 def test_other_parameters(parameters):
     assert_equals_reference(Rig(sentences(), vector_size=17, compute_loss=True, **parameters))
+
+
+@pytest.mark.parametrize(("rate", "block"), [(0.025, 10), (0.1, 2), (0.2, 2)])
+def test_blocks_shrink_as_the_rate_rises(rate, block):
+    rig = Rig(sentences(), sg=1, window=8, vector_size=17, compute_loss=True)
+    assert_equals_reference(rig, rate=rate, block=block)
 
 
 @pytest.mark.parametrize("mode", MODES)

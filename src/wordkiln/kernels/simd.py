@@ -112,8 +112,9 @@ class Simd:
             self.builder.call(fetch, [self.builder.gep(start, [I32(offset)]), I32(1), I32(3), I32(1)])
 
     @contextlib.contextmanager
-    def loop(self, start: ir.Value, stop: ir.Value, step: int = 1) -> Iterator[ir.Value]:
-        with cgutils.for_range_slice(self.builder, start, stop, I64(step)) as (index, _):
+    def loop(self, start: ir.Value, stop: ir.Value, step: ir.Value | int = 1) -> Iterator[ir.Value]:
+        step = I64(step) if isinstance(step, int) else step
+        with cgutils.for_range_slice(self.builder, start, stop, step) as (index, _):
             yield index
 
     def strips(self, most: int) -> Iterator[list[ir.Value]]:
