@@ -35,6 +35,7 @@ def saved(tmp_path):
         "\ufeff" + TSV.replace("\n", "\r\n"),
         TSV.replace("\t", " \t ").replace("\n", "\t\n\n"),
         TSV.replace("\t", " "),
+        TSV.replace("4.5", "４．５"),
         TSV.replace("\t", ","),
         TSV.replace("\t", ";").replace(".", ","),
         '"北京","NA","4,5"\n"007","cat","2"\n"a","b","-1,25"',
@@ -58,6 +59,8 @@ def test_pairs_as_people_save_them(saved, text):
         QUESTIONS.replace(" ", "\t"),
         "A title four words\n" + QUESTIONS + "# one more remark\n",
         TABLE,
+        TABLE.replace("0,", "#REF!,") + "# A remark",
+        "target,word3,word2,word1,type,\nd,c,b,a,one,0\nh,g,f,e,one,1\n4,3,2,1,two,2",
         "Title\n\n" + TABLE.replace(",", ";").replace("target", "Target "),
     ],
 )
@@ -82,7 +85,9 @@ def test_another_encoding_must_be_named(saved):
     [
         (TSV + "x\ty\tnan\n", "line 4"),
         (TSV + "x\ty\n", "line 4"),
+        *((TSV.replace("4.5", score), "line 1") for score in ("", "NaN", "n/a", "#REF!", "about 4.5")),
         (QUESTIONS + "x y z\n", "line 6"),
+        (TABLE + "3,one,a,b,slipped,c,d\n", "line 5"),
         (TABLE + "3,one,a,,c,d\n", "line 5"),
         ("word1,word2,x,y\na,b,1,2\n", "one must be named similarity"),
         ("", "has no line"),

@@ -47,7 +47,7 @@ def grade(
     homes = [home for home, section in zip(graded, sections, strict=True) for _ in section.questions]
     questions = [tuple(map(lexicon.fold, q)) for section in sections for q in section.questions]
     rows = lexicon.find(questions, 4)
-    known = (rows >= 0).all(axis=1)
+    known = rows.min(axis=1) >= 0
     right = np.zeros(len(rows), bool)
     if known.any():
         right[known] = _answers_are_right(lexicon, rows[known], multiply)

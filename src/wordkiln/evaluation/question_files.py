@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+import statistics
+import unicodedata
 import warnings
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from wordkiln.formats.compression import open_read
 _DELIMITERS = ("\t", ";", ",", "|", None)
 _TOP = 30  # Lines that decide the delimiter and may hold the header.
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d{1,2})?")
+_DAMAGED_SCORE = re.compile(r"|.*\d\.?\W*|\d.*|#.*|[-+]?(nan|inf|infinity)|n/?a|null|none|\W+", re.IGNORECASE)
 _ANSWER_COLUMNS = ("target", "word4", "answer")
 _SECTION_COLUMNS = ("type", "section", "category")
 _SCORE_COLUMNS = ("similarity", "score", "sim", "humanmean", "simlex999")
@@ -33,6 +36,7 @@ class Pair(NamedTuple):
 
 class _Row(NamedTuple):
     line: int
+    text: str
     cells: list[str]
 
 
@@ -94,7 +98,7 @@ def _find_delimiter(lines: list[tuple[int, str]]) -> str | None:
 
 def _table(path: StrPath, lines: list[tuple[int, str]], delimiter: str | None) -> list[_Row]:
     """Split the lines. Under a header, they become the plain rows and ": section" lines they stand for."""
-    rows = [_Row(number, cells) for number, text in lines if (cells := _split(text, delimiter))]
+    rows = [_Row(number, text, cells) for number, text in lines if (cells := _split(text, delimiter))]
     for place, header in enumerate(rows[:_TOP]):
         names = [re.sub(r"[\W_]", "", cell).lower() for cell in header.cells]
         if "word1" in names and "word2" in names:
@@ -122,25 +126,38 @@ def _columns(path: StrPath, header: _Row, names: list[str]) -> tuple[list[int], 
 
 
 def _select(rows: list[_Row], header: _Row, columns: list[int], section: int | None) -> list[_Row]:
+    # A last column may have no name, so the header alone does not give the width.
+    width = max(len(header.cells), statistics.mode(len(row.cells) for row in rows or [header]))
     groups: dict[str, list[_Row]] = {}
     for row in rows:
-        cells = row.cells + [""] * len(header.cells)
-        if row.cells != header.cells:
-            # A row wider than its header has slipped; it stays whole, and is reported.
-            plain = (
-                len(row.cells) > len(header.cells) or row.cells[0].startswith("#") or _is_heading(row.cells)
-            )
-            chosen = row if plain else _Row(row.line, [cells[column] for column in columns])
-            groups.setdefault("" if section is None or plain else cells[section], []).append(chosen)
+        is_comment = row.cells[0].startswith("#") and (row.cells[0][1:2] in ("", " ") or len(row.cells) == 1)
+        if row.cells == header.cells or is_comment:
+            continue
+        cells = row.cells + [""] * width
+        if _is_heading(row.cells):
+            chosen = row.cells
+        else:  # A row wider than the rest has slipped, and none of its cells can be trusted.
+            chosen = [cells[column] if len(row.cells) <= width else "" for column in columns]
+        groups.setdefault("" if section is None else cells[section], []).append(row._replace(cells=chosen))
     return [
         row
         for name, group in groups.items()
-        for row in ([] if section is None else [_Row(0, [":", name])]) + group
+        for row in ([] if section is None else [_Row(0, "", [":", name])]) + group
     ]
 
 
+def _score(cell: str) -> float | None:
+    cell = unicodedata.normalize("NFKC", cell)
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
 def _is_pair(cells: list[str]) -> bool:
-    return len(cells) == 3 and all(cells) and bool(_NUMBER.fullmatch(cells[2])) and cells[0][0] != "#"
+    return len(cells) == 3 and all(cells) and _score(cells[2]) is not None and cells[0][0] != "#"
+
+
+def _is_title(cells: list[str]) -> bool:
+    """Whether a line above the first pair is a title or header, not a pair whose score is damaged."""
+    return len(cells) != 2 and not (len(cells) == 3 and _DAMAGED_SCORE.fullmatch(cells[2]))
 
 
 def _is_heading(cells: list[str]) -> bool:
@@ -156,8 +173,8 @@ def _pairs(path: StrPath, rows: list[_Row], strict: bool) -> list[Pair]:
     damaged = []
     for row in rows:
         if _is_pair(row.cells):
-            pairs.append(Pair(row.cells[0], row.cells[1], float(row.cells[2].replace(",", "."))))
-        elif pairs and not row.cells[0].startswith("#"):  # Above the first pair stand titles and headers.
+            pairs.append(Pair(row.cells[0], row.cells[1], _score(row.cells[2]) or 0.0))
+        elif not row.cells[0].startswith("#") and (pairs or not _is_title(row.cells)):
             damaged.append(row)
     _check(path, bool(pairs), damaged, _PAIR, strict)
     return pairs
@@ -185,7 +202,7 @@ def _check(path: StrPath, found: bool, damaged: list[_Row], expected: str, stric
     if not found:
         raise FormatError(f"{path} has no line with {expected}.")
     if damaged:
-        message = f"{path}, line {damaged[0].line}: expected {expected}, found {damaged[0].cells!s:.200}."
+        message = f"{path}, line {damaged[0].line}: expected {expected}, found {damaged[0].text!r:.200}."
         if strict:
             raise FormatError(f"{message} Mend it, or start it with '# '.")
         warnings.warn(f"{message} Lines skipped: {len(damaged)}.", stacklevel=5)
