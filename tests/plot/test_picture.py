@@ -124,11 +124,12 @@ def test_missing_extra_says_what_to_install(make_vectors, monkeypatch, tmp_path,
         plot(make_vectors(WORDS[:3]), tmp_path / name)
 
 
-def test_command_draws_what_python_draws(make_vectors, tmp_path):
-    wv = make_vectors(WORDS[:50])
+@pytest.mark.parametrize("keys", [WORDS[:50], list(range(50, 0, -1))], ids=["words", "integers"])
+def test_command_draws_what_python_draws(make_vectors, tmp_path, keys):
+    wv = make_vectors(keys)
     wv.save(tmp_path / "model.kiln")
-    plot(wv, tmp_path / "python.svg", WORDS[:2], topn=2, title="Two")
-    arguments = [str(tmp_path / "model.kiln"), *WORDS[:2], "--topn", "2", "--title", "Two"]
+    plot(wv, tmp_path / "python.svg", keys[:2], topn=2, title="Two")
+    arguments = [str(tmp_path / "model.kiln"), *map(str, keys[:2]), "--topn", "2", "--title", "Two"]
     with pytest.raises(SystemExit, match="0"):
         main(["plot", *arguments, "-o", str(tmp_path / "command.svg")])
     assert (tmp_path / "command.svg").read_bytes() == (tmp_path / "python.svg").read_bytes()

@@ -11,6 +11,7 @@ from wordkiln.errors import ParameterError
 from wordkiln.plot import check_destination
 from wordkiln.plot import plot as write_plot
 from wordkiln.vectors import open_vectors
+from wordkiln.vectors.spelling import typed_key
 
 
 def plot(
@@ -43,4 +44,5 @@ def plot(
         raise ParameterError(f"The plot would overwrite the model {model}. Choose another output.")
     if sys.stderr.isatty():
         print("Laying out the words...", file=sys.stderr)
-    write_plot(wv, output, words or (), topn=topn, count=count, method=method, title=title, seed=seed)
+    keys = [typed_key(wv, word) for word in words or ()]
+    write_plot(wv, output, keys, topn=topn, count=count, method=method, title=title, seed=seed)

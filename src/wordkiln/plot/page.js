@@ -102,13 +102,14 @@ function draw() {
 }
 
 function drawDots() {
-  const size = clamp(1.5 + 100 / Math.sqrt(words.length) * Math.sqrt(view.zoom), 2, 5);
+  // Whole pixels need no smoothing, which is most of the cost of a dot.
+  const size = Math.round(clamp(1.4 + 100 * Math.sqrt(view.zoom / words.length), 2, 5));
   context.globalAlpha = asked.length ? 0.25 : 0.4;
   rowsByColour.forEach((rows, colour) => {
     context.fillStyle = colours[colour];
     for (const row of rows) {
-      const x = screenX(row), y = screenY(row);
-      if (x > 0 && x < width && y > 0 && y < height) context.fillRect(x - size / 2, y - size / 2, size, size);
+      const x = Math.round(screenX(row) - size / 2), y = Math.round(screenY(row) - size / 2);
+      if (x > 0 && x < width && y > 0 && y < height) context.fillRect(x, y, size, size);
     }
   });
   context.globalAlpha = 1;

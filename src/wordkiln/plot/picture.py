@@ -65,7 +65,13 @@ def draw(chart: Chart, title: str) -> Figure:
             LineCollection(leaders, colors=[colours[word] for word in far], lw=0.5, alpha=0.4)
         )
         axes.scatter(
-            *dots.T, s=np.where(is_chosen, 42, 18), c=colours, edgecolors="white", lw=0.5, zorder=2.5
+            dots[:, 0],
+            dots[:, 1],
+            s=np.where(is_chosen, 42, 18),
+            c=colours,
+            edgecolors="white",
+            lw=0.5,
+            zorder=2.5,
         )
 
         height = area[1] + (_TITLE_HEIGHT if title else 0)
