@@ -51,3 +51,12 @@ def test_example_names_mistakes(answers, monkeypatch):
         run(monkeypatch, "--column", "text")
     with pytest.raises(SystemExit, match="would overwrite"):
         run(monkeypatch, "-o", "test.csv")
+
+
+def test_a_large_training_set_is_fitted_in_parts():
+    vector_scores = runpy.run_path(EXAMPLE)["vector_scores"]
+    vector_scores.__globals__["KERNEL_ROWS"] = 100
+    labels = np.arange(2550) % 3
+    features = np.random.default_rng(1).normal(size=(len(labels), 8)) + 8 * np.eye(8)[labels]
+    scores = vector_scores(features[:450], labels[:450], features[450:])
+    assert (scores.argmax(axis=1) == labels[450:]).mean() > 0.98
