@@ -1,0 +1,131 @@
+"""The merge rule: how much of the workers' summed changes a row takes.
+
+Near its optimum, along a direction of curvature λ, training closes the share 1 − exp(−x) of a row's distance,
+where x is λ times the rate summed over the row's updates. N workers that share those updates each close
+1 − exp(−x/N), from the same start. So their sum is scaled by
+
+    f(x) = (1 − exp(−x)) / (N (1 − exp(−x/N)))
+
+which is 1 for a row far from settling (the sum) and 1/N for one that each worker settles alone (the mean).
+
+That also averages away the noise of training, which is what keeps skip-gram's vectors from growing along the
+direction that they share. One machine would leave f(2x) of the variance, and the scaled sum leaves f(x)².
+The difference is put back with the contrast: the changes of half the workers minus those of the other half.
+
+A row's curvature is the second moment of the rows that it meets, times σ′. A few directions stand out in it,
+above all the one that all words have in common, so these get factors of their own.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkiln.sampling import noise_probabilities
+from wordkiln.training.backend import Task
+from wordkiln.training.cluster.changes import blend_changes
+from wordkiln.weights import Weights, check_bounded
+
+# Typical values of σ′.
+TARGET_SLOPE = 0.2
+NEGATIVE_SLOPE = 0.05
+SAMPLES = 512
+DIRECTIONS = 8
+POWER_STEPS = 3
+# The heat of a matrix that every position trains, and that is therefore averaged.
+ALWAYS_SETTLED = 1e6
+
+
+class Curvature(NamedTuple):
+    directions: np.ndarray
+    """Orthonormal columns."""
+    values: np.ndarray
+    """Along each direction, and last the mean along all others."""
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> "Curvature":
+        """The leading directions of rowsᵀ·rows, by subspace iteration."""
+        size = rows.shape[1]
+        basis = np.random.default_rng(0).standard_normal((size, min(DIRECTIONS, size)), np.float32)
+        for _ in range(POWER_STEPS):
+            basis = np.linalg.qr(rows.T @ (rows @ basis))[0]
+        projected = rows @ basis
+        values, turn = np.linalg.eigh(projected.T @ projected)
+        rest = (np.vdot(rows, rows) - values.sum()) / max(1, size - len(values))
+        return cls(basis @ turn, np.maximum(np.append(values, rest), 0).astype(np.float32))
+
+    def merge(self, totals: np.ndarray, lengths: np.ndarray, exposures: np.ndarray, out: np.ndarray) -> None:
+        """Write each row's merged change to `out`. `totals` and `lengths` are from `add_changes`."""
+        plain, signed, squares = lengths + np.float32(1e-30)
+        # Changes of equal length count as a worker each; a word that only one worker met counts as one.
+        workers = np.maximum(plain**2 / squares, 1)
+        x = np.maximum(self.values[:, None] * exposures, np.float32(1e-6))
+        together, alone = np.expm1(-x), np.expm1(-x / workers)
+        damping = together / (workers * alone)
+        noise = np.sqrt(np.maximum(damping * ((2 + together) / (2 + alone) - damping), 0))
+        # Where the signs do not balance, the contrast holds a part of the sum.
+        factors = np.stack((damping - noise * (signed / plain), noise))
+        along = (totals @ self.directions) * (factors[:, :-1] - factors[:, -1:]).transpose(0, 2, 1)
+        blend_changes(totals, factors[:, -1].copy(), along.sum(axis=0) @ self.directions.T, out)
+
+
+class Damping:
+    def __init__(self, task: Task, frequencies: np.ndarray, reach: int, weights: Weights) -> None:
+        """`frequencies` has each word's share of the corpus's tokens."""
+        self._task, self._weights = task, weights
+        config, kept = task.config, frequencies * task.keep
+        self._context = reach + 1 if config.shrink_windows else 2 * reach
+        outputs = {}
+        if task.tree:
+            starts, steps = task.tree.paths
+            visits = np.bincount(steps >> 1, np.repeat(kept, np.diff(starts)), len(weights["syn1"]))
+            outputs["syn1"] = TARGET_SLOPE * visits
+        if config.negative:
+            draws = config.negative * kept.sum() * noise_probabilities(task.counts, config.ns_exponent)
+            outputs["syn1neg"] = TARGET_SLOPE * kept + NEGATIVE_SLOPE * draws
+        known = {"vectors": kept} | outputs
+        self.heat = {
+            name: known.get(name, np.full(len(weights[name]), ALWAYS_SETTLED)).astype(np.float32)
+            for name in weights
+        }
+        """For each row: its updates for each token of the corpus, weighted by σ′ if it is an output."""
+        self._samples = {name: _typical_rows(heat) for name, heat in known.items() if heat.any()}
+        self._slopes = {name: float(heat.sum() / kept.sum()) for name, heat in outputs.items() if heat.any()}
+
+    def curvatures(self) -> dict[str, Curvature]:
+        """Of each matrix's rows as the weights stand, for each unit of heat."""
+        config, context = self._task.config, self._context
+        samples = {name: self._weights[name][rows] for name, rows in self._samples.items()}
+        for sample in samples.values():
+            check_bounded(sample, self._task.bound, config.alpha)
+        if not self._slopes:  # No row can change.
+            nothing = Curvature.of(np.zeros((1, config.vector_size), np.float32))
+            return dict.fromkeys(self._weights, nothing)
+        vectors, root = samples["vectors"], SAMPLES**0.5
+        common = vectors.mean(axis=0, keepdims=True)
+        if config.sg:
+            to_inputs = to_outputs = float(context)
+            inputs = [vectors / root]
+        else:
+            # The words of a context overlap in meaning: they act like half as many independent ones.
+            apart, summed = context / 2, 1 if config.cbow_mean else context
+            to_inputs, to_outputs = apart * summed / (context if config.average_error else 1), summed**2
+            inputs = [(vectors - common) / (root * apart**0.5), common]
+        # Each side is also held back along its own common direction. The other side settles there at once and
+        # is averaged, so a plain sum on this side would make that direction grow without end.
+        met = {name: [*inputs, samples[name].mean(axis=0, keepdims=True)] for name in self._slopes}
+        met["vectors"] = [
+            rows * slope**0.5
+            for name, slope in self._slopes.items()
+            for rows in (samples[name] / root, common)
+        ]
+        scales = {name: to_inputs if name == "vectors" else to_outputs for name in met}
+        found = {
+            name: Curvature.of(np.vstack(met[name], dtype=np.float32) * scales[name] ** 0.5) for name in met
+        }
+        return {name: found.get(name, found["vectors"]) for name in self._weights}
+
+
+def _typical_rows(heat: np.ndarray) -> np.ndarray:
+    """Rows spread evenly over all updates."""
+    running = np.cumsum(heat, dtype=np.float64)
+    return np.searchsorted(running, (np.arange(SAMPLES) + 0.5) / SAMPLES * running[-1])

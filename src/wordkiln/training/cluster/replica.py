@@ -1,0 +1,124 @@
+"""A worker's copy of the weights, and its part in merging all copies.
+
+Each worker merges one shard of each band. All then add the same rounded changes to the same base, so the
+copies agree to the bit after a step, and any survivor holds the whole model.
+"""
+
+import functools
+import itertools
+from typing import Any
+
+import numpy as np
+
+from wordkiln.training.cluster.changes import add_changes, apply_changes, find_changes
+from wordkiln.training.cluster.damping import Curvature, Damping
+from wordkiln.training.cluster.post import Parcel, Post
+from wordkiln.training.cluster.rounds import BANDS, bands_of
+from wordkiln.training.trainer import read_only
+from wordkiln.training.workspace import Workspace
+
+# A shard is merged in parts that stay in the cache.
+PART_BYTES = 2**18
+
+
+class Shard:
+    """Some rows of a matrix, with their values after the last merge."""
+
+    def __init__(self, name: str, band: int, live: np.ndarray, rows: np.ndarray, size: int) -> None:
+        self.name, self.band, self.rows = name, band, np.ascontiguousarray(rows)
+        self._live = live
+        self._base = self._committed = np.ascontiguousarray(live[rows, :size])
+
+    def commit(self) -> None:
+        # The last band is merged only as a step ends, so its base is always the committed one.
+        if self.band < BANDS - 1:
+            self._committed = self._base.copy()
+
+    def roll_back(self) -> None:
+        self._base[:] = self._committed
+        self._live[self.rows, : self._base.shape[1]] = self._base
+
+    def changes(self) -> list[np.ndarray]:
+        places, changes = np.empty(len(self.rows), np.int32), np.empty(self._base.shape, np.uint16)
+        found = find_changes(self._live, self.rows, self._base, places, changes)
+        return [places[:found], changes[:found]]
+
+    def merged(
+        self, received: list[list[np.ndarray]], signs: np.ndarray, curvature: Curvature, exposures: np.ndarray
+    ) -> list[np.ndarray]:
+        """One change for each row that any worker changed."""
+        count, size = self._base.shape
+        is_changed = np.zeros(count, bool)
+        for theirs, _ in received:
+            is_changed[theirs] = True
+        places = np.flatnonzero(is_changed).astype(np.int32)
+        slots = np.cumsum(is_changed, dtype=np.int32) - 1
+        received = [[slots[theirs], values] for theirs, values in received]
+        changes = np.empty((len(places), size), np.uint16)
+        part = max(1, PART_BYTES // (4 * size))
+        for first in range(0, len(places), part):
+            here = places[first : first + part]
+            totals, lengths = np.zeros((2, len(here), size), np.float32), np.zeros((3, len(here)), np.float32)
+            for (theirs, values), sign in zip(received, signs, strict=True):
+                start, stop = theirs.searchsorted(np.array([first, first + part], np.int32))
+                add_changes(theirs[start:stop] - first, values[start:stop], sign, totals, lengths)
+            curvature.merge(totals, lengths, exposures[here], changes[first : first + part])
+        return [places, changes]
+
+    def apply(self, places: np.ndarray, changes: np.ndarray) -> None:
+        apply_changes(self._live, self.rows, self._base, places, changes)
+
+
+class Replica:
+    def __init__(self, workspace: Workspace, size: int, damping: Damping, post: Post) -> None:
+        self._damping, self._post = damping, post
+        self._exposures = np.zeros(BANDS)
+        bands = {name: bands_of(heat) for name, heat in damping.heat.items()}
+        self._shards = [
+            [
+                Shard(name, band, workspace.rows_of(name), bands[name][band][owner :: post.workers], size)
+                for band, name in itertools.product(range(BANDS), bands)
+                if len(bands[name][band])
+            ]
+            for owner in range(post.workers)
+        ]
+        self.commit()
+
+    def commit(self) -> None:
+        for shard in itertools.chain(*self._shards):
+            shard.commit()
+
+    def roll_back(self) -> None:
+        """Return to the end of the last whole step."""
+        for shard in itertools.chain(*self._shards):
+            shard.roll_back()
+
+    def merge(self, bands: int, exposure: float, seed: list[int], note: Any) -> list[Any]:
+        """Merge the first `bands` bands after a round. Returns every worker's `note`."""
+        self._exposures += exposure
+        due = [[shard for shard in shards if shard.band < bands] for shards in self._shards]
+        parcels = [Parcel([array for shard in shards for array in shard.changes()]) for shards in due]
+        signs = np.random.default_rng(seed).permutation(self._post.workers) % 2 * 2.0 - 1
+        combine = functools.partial(self._combine, due[self._post.rank], signs, note)
+        replies = self._post.exchange(parcels, combine)
+        for shards, reply in zip(due, replies, strict=True):
+            for index, shard in enumerate(shards):
+                shard.apply(*_pair(reply, index))
+        self._exposures[:bands] = 0
+        return [reply.note for reply in replies]
+
+    def _combine(self, shards: list[Shard], signs: np.ndarray, note: Any, parcels: list[Parcel]) -> Parcel:
+        curvatures, arrays = self._damping.curvatures(), []
+        with np.errstate(all="ignore"):  # A run that diverges is stopped with a message of its own.
+            for index, shard in enumerate(shards):
+                exposures = self._damping.heat[shard.name][shard.rows] * float(self._exposures[shard.band])
+                received = [_pair(parcel, index) for parcel in parcels]
+                arrays += shard.merged(received, signs, curvatures[shard.name], exposures)
+        return Parcel(arrays, note)
+
+
+def _pair(parcel: Parcel, index: int) -> list[np.ndarray]:
+    """A shard's places and changes, in the one form that the loops are compiled for."""
+    return [
+        read_only(np.require(array, requirements="CA")) for array in parcel.arrays[2 * index : 2 * index + 2]
+    ]
