@@ -23,7 +23,9 @@ class Rig:
         self.tree = Tree.build(counts) if config.hs else None
         names = ["vectors"] + ["syn1"] * config.hs + ["syn1neg"] * bool(config.negative)
         rng = np.random.default_rng(0)
-        self.weights = {name: (rng.normal(size=(words, size)) / size**0.25 / 2).astype("f4") for name in names}
+        self.weights = {
+            name: (rng.normal(size=(words, size)) / size**0.25 / 2).astype("f4") for name in names
+        }
         self.start = {name: matrix.astype(float) for name, matrix in self.weights.items()}
         locks = np.ones(1) if locks is None else locks
         task = Task(config, np.arange(words), counts, np.broadcast_to(keep, words), locks, self.tree, 1e3)
@@ -36,7 +38,7 @@ class Rig:
         return self.trainer.train(Job(seed, start, len(self.corpus.ids) if stop is None else stop, *rates))
 
     def window(self, position):
-        """(centre word, context words) of a position of the latest job, counted from 1."""
+        """(centre word, context words) of a position of the latest job."""
         words, (first, end) = self.trainer.scratch.words, self.trainer.scratch.spans[position]
         return int(words[position]), [int(words[other]) for other in range(first, end) if other != position]
 

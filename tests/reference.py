@@ -12,44 +12,38 @@ def log_likelihood(x, thetas, labels):
     return float(labels @ np.log(chances) + (1 - labels) @ np.log(1 - chances))
 
 
-def block_step(read_input, deliver, inputs, outputs, rate):
-    """One logistic step of `inputs` against `outputs`, a list of (matrix, row, label). Returns the loss.
+def block_step(xs, outputs, rate, in_turn=False):
+    """One logistic step of the inputs `xs` against `outputs`, a list of (matrix, row, label).
 
-    Every g comes from the rows as they stand before the step.
+    Returns each input's error, and the loss. All comes from the rows as they stood before the step. With
+    `in_turn`, e += gθ and θ += gx alternate, which differs only if a row is listed twice.
     """
     thetas = np.array([matrix[row] for matrix, row, _ in outputs])
     labels = np.array([label for _, _, label in outputs], float)
-    gradients = [rate * (labels - sigmoid(thetas @ read_input(one))) for one in inputs]
-    loss = -sum(log_likelihood(read_input(one), thetas, labels) for one in inputs)
-    # Inputs are read two at a time, which matters only when both are the same word.
-    for first in range(0, len(inputs), 2):
-        pair = inputs[first : first + 2]
-        xs = [read_input(one).copy() for one in pair]
-        errors = [np.zeros_like(x) for x in xs]
-        for k, (matrix, row, _) in enumerate(outputs):
-            for x, error, g in zip(xs, errors, gradients[first:], strict=False):
-                error += g[k] * matrix[row]
-                matrix[row] += g[k] * x
-        for one, error in zip(pair, errors, strict=True):
-            deliver(one, error)
-    return loss
+    gradients, errors = rate * (labels - sigmoid(xs @ thetas.T)), np.zeros_like(xs)
+    for g, theta, (matrix, row, _) in zip(gradients.T, thetas, outputs, strict=True):
+        errors += np.outer(g, matrix[row] if in_turn else theta)
+        matrix[row] += g @ xs
+    return errors, -sum(log_likelihood(x, thetas, labels) for x in xs)
 
 
 def cbow(vectors, context, outputs, rate, mean=True, average_error=False, locks=None):
-    def deliver(_, error):
-        for word in context:
-            vectors[word] += error / (len(context) if average_error else 1) * _lock(locks, word)
-
     x = vectors[context].sum(axis=0) / (len(context) if mean else 1)
-    return block_step(lambda _: x, deliver, [None], outputs, rate)
+    (error,), loss = block_step(x[None], outputs, rate, in_turn=True)
+    for word in context:
+        vectors[word] += error / (len(context) if average_error else 1) * _lock(locks, word)
+    return loss
 
 
-def skip_gram(vectors, context, outputs, rate, block=2, locks=None):
-    def deliver(word, error):
-        vectors[word] += error * _lock(locks, word)
-
-    blocks = (context[first : first + block] for first in range(0, len(context), block))
-    return sum(block_step(vectors.__getitem__, deliver, inputs, outputs, rate) for inputs in blocks)
+def skip_gram(vectors, context, outputs, rate, block=10, locks=None):
+    total = 0
+    for first in range(0, len(context), block):
+        words = context[first : first + block]
+        errors, loss = block_step(vectors[words], outputs, rate)
+        total += loss
+        for word, error in zip(words, errors, strict=True):
+            vectors[word] += error * _lock(locks, word)
+    return total
 
 
 def _lock(locks, word):

@@ -19,7 +19,7 @@ def assert_follows(observed, expected):
 def test_subsampling_keeps_each_word_at_its_rate():
     keep = np.array([1, 0.5, 0.1, 0.01, 0])
     rig = Rig([[0, 1, 2, 3, 4] * 2000], keep=keep, **SMALL)
-    kept = [rig.trainer.scratch.words[1 : 1 + rig.train(seed=seed).kept].copy() for seed in range(20)]
+    kept = [rig.trainer.scratch.words[: rig.train(seed=seed).kept].copy() for seed in range(20)]
     observed = np.bincount(np.concatenate(kept), minlength=5)
     assert observed[0] == 40_000
     assert_follows(observed, 40_000 * keep)
@@ -42,19 +42,19 @@ def test_negatives_follow_the_powered_counts(exponent):
     observed = np.zeros(7)
     for seed in range(5):
         rig.train(seed=seed)
-        observed += np.bincount([rig.negatives(position)[seed] for position in range(1, 9801)], minlength=7)
-    assert_follows(observed, observed.sum() * counts**float(exponent) / (counts**float(exponent)).sum())
+        observed += np.bincount([rig.negatives(position)[seed] for position in range(9800)], minlength=7)
+    assert_follows(observed, observed.sum() * counts ** float(exponent) / (counts ** float(exponent)).sum())
 
 
 @pytest.mark.parametrize("cut", [1, 7, 64])
 def test_jobs_that_cut_sentences_give_the_same_windows(cut):
     bounds = [0, 90, 91, 91, 95, 200]
     rig = Rig([list(range(a, b)) for a, b in itertools.pairwise(bounds)], keep=0.6, **SMALL)
-    whole = [rig.window(position) for position in range(1, 1 + rig.train().kept)]
+    whole = [rig.window(position) for position in range(rig.train().kept)]
     pieces = []
     for start in range(0, 200, cut):
         kept = rig.train(start, min(start + cut, 200)).kept
-        first = 1 + int((rig.trainer.scratch.words[1:] >= start).argmax())
+        first = int((rig.trainer.scratch.words >= start).argmax())
         pieces += [rig.window(position) for position in range(first, first + kept)]
     assert pieces == whole
     for centre, context in whole:

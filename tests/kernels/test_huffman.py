@@ -36,7 +36,9 @@ def test_codes_are_optimal_and_probabilities_sum_to_one(counts):
     assert np.diff(starts) @ counts == least_cost(counts)
     assert total_probability(tree) == pytest.approx(1)
     for word in range(len(counts)):
-        assert [divmod(link, 2) for link in links[starts[word] : starts[word + 1]]] == reference.path_of(tree, word)
+        assert [divmod(link, 2) for link in links[starts[word] : starts[word + 1]]] == reference.path_of(
+            tree, word
+        )
 
 
 @seeded

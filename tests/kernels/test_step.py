@@ -22,13 +22,15 @@ def assert_equals_reference(rig, locks=None, rate=0.06, block=4):
     config, expected = rig.config, {name: matrix.copy() for name, matrix in rig.start.items()}
     tally, loss = rig.train(rates=(rate, rate / 2)), 0
     for index in range(tally.kept):
-        target, context = rig.window(index + 1)
+        target, context = rig.window(index)
         outputs = []
         if config.hs:
-            outputs += [(expected["syn1"], node, label) for node, label in reference.path_of(rig.tree, target)]
+            outputs += [
+                (expected["syn1"], node, label) for node, label in reference.path_of(rig.tree, target)
+            ]
         if config.negative:
             outputs += [(expected["syn1neg"], target, 1)]
-            outputs += [(expected["syn1neg"], word, 0) for word in rig.negatives(index + 1) if word != target]
+            outputs += [(expected["syn1neg"], word, 0) for word in rig.negatives(index) if word != target]
         step = expected["vectors"], context, outputs, rate * (1 - index / (tally.kept + 1) / 2)
         if context and config.sg:
             loss += reference.skip_gram(*step, block, locks)
@@ -44,7 +46,9 @@ def assert_equals_reference(rig, locks=None, rate=0.06, block=4):
 @pytest.mark.parametrize("size", [1, 17, 100, 300])
 @pytest.mark.parametrize("mode", MODES)
 def test_each_mode(mode, size):
-    assert_equals_reference(Rig(sentences(), keep=0.8, vector_size=size, compute_loss=size == 17, **MODES[mode]))
+    assert_equals_reference(
+        Rig(sentences(), keep=0.8, vector_size=size, compute_loss=size == 17, **MODES[mode])
+    )
 
 
 @pytest.mark.parametrize(
@@ -52,7 +56,7 @@ def test_each_mode(mode, size):
     [
         {"cbow_mean": 0, "window": 2},
         {"average_error": True, "negative": 1},
-        {"sg": 1, "negative": 20, "window": 13, "shrink_windows": False},
+        {"sg": 1, "negative": 20, "ns_exponent": 0, "window": 13, "shrink_windows": False},
         {"sg": 1, "hs": 1, "negative": 3, "window": 10**9},
     ],
     ids=str,
@@ -65,6 +69,10 @@ def test_other_parameters(parameters):
 def test_blocks_shrink_as_the_rate_rises(rate, block):
     rig = Rig(sentences(), sg=1, window=8, vector_size=17, compute_loss=True)
     assert_equals_reference(rig, rate=rate, block=block)
+
+
+def test_blocks_shrink_where_one_word_is_drawn_many_times():
+    assert_equals_reference(Rig(sentences(), sg=1, negative=20, vector_size=17, compute_loss=True), block=2)
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -58,8 +58,8 @@ def draw_windows(
     words: np.ndarray,
     spans: np.ndarray,
 ) -> int:
-    """Put the kept tokens of start..stop into `words` from 1 on, and their windows into `spans`."""
-    filled = 1
+    """Put the kept tokens of start..stop into `words`, and their windows into `spans`."""
+    filled = int64(0)
     while start < stop:
         sentence += 1
         end = offsets[sentence] if offsets[sentence] < stop else stop

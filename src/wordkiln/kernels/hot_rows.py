@@ -10,10 +10,8 @@ def borrow(simd: Simd, weights: Array, shared: ir.Value, private: ir.Value, coun
     """Copy `count` shared rows twice: at `private` to be trained, and behind those to remember."""
     with simd.loop(I64(0), count) as index:
         theirs, mine, before = _rows(simd, weights, shared, private, count, index)
-        with simd.loop(I64(0), I64(simd.pieces)) as piece:
-            value = simd.load(theirs, piece)
-            simd.store(mine, piece, value)
-            simd.store(before, piece, value)
+        simd.copy(theirs, before)
+        simd.copy(before, mine)
 
 
 @row_intrinsic

@@ -100,6 +100,11 @@ class Simd:
     def store(self, row: ir.Value, piece: ir.Value, lanes: Lanes) -> None:
         self.builder.store(lanes.value, self._piece(row, piece), align=4)
 
+    def copy(self, source: ir.Value, target: ir.Value) -> None:
+        for strip in self.strips(8):
+            for piece, lanes in [(piece, self.load(source, piece)) for piece in strip]:
+                self.store(target, piece, lanes)
+
     def _piece(self, row: ir.Value, piece: ir.Value) -> ir.Value:
         return self.builder.gep(self.builder.bitcast(row, self.zero.value.type.as_pointer()), [piece])
 

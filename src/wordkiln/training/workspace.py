@@ -6,6 +6,7 @@ import weakref
 
 import numpy as np
 
+from wordkiln.kernels.architectures import HIDDEN_ROWS
 from wordkiln.weights import Weights, padded_width
 
 MATRICES = ("vectors", "syn1", "syn1neg")
@@ -17,7 +18,7 @@ RELEASE_BYTES = 64 << 20
 
 
 class Workspace:
-    """Holds each matrix of `weights`, then for each thread: its hot rows twice, a zero row and a hidden row.
+    """Holds each matrix of `weights`, then for each thread: its hidden rows, and its hot rows twice.
 
     Until `close`, the entries of `weights` are views of it, so that no matrix is in memory twice.
     """
@@ -28,7 +29,7 @@ class Workspace:
         lengths = [len(weights[name]) if name in weights else 0 for name in MATRICES]
         self._starts = np.cumsum([0, *lengths]).tolist()
         self._hot = [min(length, HOT_ROWS) if threads > 1 else 0 for length in lengths]
-        self._thread_rows = 2 * sum(self._hot) + 2
+        self._thread_rows = 2 * sum(self._hot) + HIDDEN_ROWS
         shape = self._starts[-1] + threads * self._thread_rows, padded_width(self._size)
         pages = -(-4 * shape[0] * shape[1] // HUGE_PAGE)
         self._memory = mmap.mmap(-1, pages * HUGE_PAGE, access=mmap.ACCESS_COPY)
@@ -46,11 +47,10 @@ class Workspace:
 
     def sections(self, thread: int) -> tuple[tuple[int, int, int], ...]:
         """For each matrix: its first row, the first of the thread's copies, and how many rows it copies."""
-        private = self.zero_row(thread) + 2 + 2 * np.cumsum([0, *self._hot])
+        private = self.hidden_row(thread) + HIDDEN_ROWS + 2 * np.cumsum([0, *self._hot])
         return tuple(zip(self._starts, private.tolist(), self._hot, strict=False))
 
-    def zero_row(self, thread: int) -> int:
-        """The thread's hidden row follows it."""
+    def hidden_row(self, thread: int) -> int:
         return int(self._starts[-1] + thread * self._thread_rows)
 
     def close(self) -> None:
