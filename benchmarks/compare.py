@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import trainers
-from benchmarks.harness import Row
+from benchmarks.harness import ROW_HEADER, Row, table
 from benchmarks.trainers import INPUT_PATHS, MODES
 
 
@@ -45,7 +45,7 @@ def main():
     files = arguments.eval or [
         Path(datapath(name)) for name in ("questions-words.txt", *trainers.PAIR_SETS[:2])
     ]
-    print("| | wordkiln | other | ratio |\n|---|---|---|---|")
+    print(table(ROW_HEADER, []))
     with tempfile.TemporaryDirectory() as scratch:
         for mode in MODES:
             rows, models = side_by_side(arguments.corpus, Path(scratch), mode)

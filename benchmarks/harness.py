@@ -16,6 +16,7 @@ import psutil
 # Some machines set these. They slow gensim's BLAS, and everybody's imports.
 UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in UNSET}
+ROW_HEADER = ["work", "wordkiln", "against", "ratio"]
 
 
 @dataclass
@@ -88,6 +89,12 @@ def run_python(code, *arguments, **environment):
 
 def run_cli(*arguments, **environment):
     return run_python("from wordkiln.cli import main; main()", *arguments, **environment)
+
+
+def table(header, rows):
+    """Markdown, from `Row`s or lists of cells."""
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" if isinstance(line, list) else str(line) for line in lines)
 
 
 def run_suite(name, data):

@@ -56,15 +56,10 @@ def random_vectors(count):
     return wv
 
 
-def with_bytecode(scratch):
-    """As after a pip install. Compiling each import anew would slow gensim's many modules the most."""
-    return {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
-
-
 def in_process(scratch, count=70_000):
     random_vectors(count).save_word2vec_format(scratch / "source.bin", binary=True)
-    run_python("import wordkiln.formats.numbers", **with_bytecode(scratch))
-    times = run_python(JOBS, scratch, **with_bytecode(scratch)).result
+    run_python("import wordkiln.formats.numbers")
+    times = run_python(JOBS, scratch).result
     return [
         Row(f"{job}, {count:,} words", 1e3 * ours, 1e3 * theirs, "ms")
         for job, (ours, theirs) in times.items()
@@ -88,8 +83,8 @@ def whole_process(scratch, count=1_000_000):
     word = f"word{count // 2}"
     ours, theirs = [], []
     for _ in range(4):
-        ours.append(run_cli("similar", scratch / "million.kiln", word, **with_bytecode(scratch)))
-        theirs.append(run_python(GENSIM_SIMILAR, scratch / "million.kv", word, **with_bytecode(scratch)))
+        ours.append(run_cli("similar", scratch / "million.kiln", word))
+        theirs.append(run_python(GENSIM_SIMILAR, scratch / "million.kv", word))
     if ours[0].output.split()[1::2] != theirs[0].output.split()[1::2]:
         raise RuntimeError(f"The neighbours differ:\n{ours[0].output}\n{theirs[0].output}")
     best = (min(run.seconds for run in runs) for runs in (ours, theirs))

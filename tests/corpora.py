@@ -15,7 +15,9 @@ def topic_sentences(count=2000, topics=8, words=12, length=12, seed=0, prefix="t
 def topic_purity(wv, prefix="t"):
     """The share of words whose nearest neighbour is of their own topic."""
     words = [word for word in wv.index_to_key if word.startswith(prefix)]
-    return np.mean([wv.most_similar(word, topn=1)[0][0].split("w")[0] == word.split("w")[0] for word in words])
+    return np.mean(
+        [wv.most_similar(word, topn=1)[0][0].split("w")[0] == word.split("w")[0] for word in words]
+    )
 
 
 def write_lines(path, sentences):

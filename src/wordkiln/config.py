@@ -40,7 +40,9 @@ class Config:
     epochs: int = _parameter(5, int, "Passes over the corpus.", 1)
     alpha: float = _parameter(0.025, float, "The learning rate at the start.")
     min_alpha: float = _parameter(0.0001, float, "The learning rate at the end.")
-    sample: float = _parameter(1e-3, float, "Threshold for thinning out frequent words; 0 keeps all.")
+    sample: float = _parameter(
+        1e-3, float, "Threshold for thinning out frequent words; 0 keeps all.", high=10**18
+    )
     ns_exponent: float = _parameter(0.75, float, "Negatives are drawn by count to this power.", -100, 100)
     cbow_mean: int = _parameter(1, int, "1 for the mean of the context, 0 for its sum.", high=1)
     average_error: bool = _parameter(False, bool, "Divide CBOW's error among the context words.", high=1)
@@ -63,6 +65,8 @@ class Config:
                 value = available_cores()
             elif field.name == "sample" and value is None:
                 value = 0
+            elif field.name == "seed" and value is None:
+                value = int(np.random.default_rng().integers(2**32))
             if value is not None or field.default is not None:
                 value = _checked(field.name, value, field.metadata["kind"], *field.metadata["range"])
             object.__setattr__(self, field.name, value)
@@ -79,8 +83,10 @@ class Config:
 PARAMETERS = tuple(field.name for field in dataclasses.fields(Config))
 
 
-def with_preset(given: dict[str, Any]) -> dict[str, Any]:
-    """The given arguments, and their preset's values for those that were not given."""
+def completed(given: dict[str, Any]) -> dict[str, Any]:
+    """The given arguments, with the values that they imply for those that were not given."""
+    if isinstance(given.get("alpha"), float) and 0 < given["alpha"] < Config.min_alpha:
+        given = {"min_alpha": given["alpha"]} | given
     name = given.get("preset")
     if name is None:
         return given
@@ -92,7 +98,9 @@ def with_preset(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:
-    is_number = isinstance(value, numbers.Real | np.bool_) and -math.inf < value < math.inf
+    is_number = isinstance(value, numbers.Integral | np.bool_) or (
+        isinstance(value, numbers.Real) and math.isfinite(value)
+    )
     is_of_kind = is_number and (kind is float or value == int(value))
     if is_of_kind and low <= value <= high:
         return kind(value)

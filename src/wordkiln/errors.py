@@ -48,6 +48,10 @@ class TrainingError(WordkilnError, RuntimeError):
     """Training cannot start or go on."""
 
 
+class DivergenceError(TrainingError):
+    """The weights have run away."""
+
+
 class LimitError(WordkilnError, ValueError):
     """A stated limit is passed."""
 

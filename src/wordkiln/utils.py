@@ -2,9 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
+from wordkiln.formats.atomic import StrPath
+from wordkiln.formats.compression import open_write
+from wordkiln.vocabulary import RULE_DEFAULT as RULE_DEFAULT
+from wordkiln.vocabulary import RULE_DISCARD as RULE_DISCARD
+from wordkiln.vocabulary import RULE_KEEP as RULE_KEEP
 
 _LETTERS = re.compile(r"[^\W\d]+")
 
@@ -58,3 +62,9 @@ def simple_preprocess(
     """The lower-case words of `doc` that have `min_len` to `max_len` letters and start with no underscore."""
     words = tokenize(doc, lowercase=True, deacc=deacc, errors="ignore")
     return [word for word in words if word[0] != "_" and min_len <= len(word) <= max_len]
+
+
+def save_as_line_sentence(corpus: Iterable[Iterable[str]], filename: StrPath) -> None:
+    """Write token lists as lines, for `corpus_file`."""
+    with open_write(filename) as file:
+        file.writelines(f"{' '.join(sentence)}\n".encode() for sentence in corpus)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wordkiln.errors import LimitError, TrainingError
+from wordkiln.errors import DivergenceError, LimitError
 from wordkiln.machine import memory_bytes
 
 Weights = dict[str, np.ndarray]
@@ -58,6 +58,6 @@ def magnitude(matrix: np.ndarray) -> float:
 def check_bounded(matrix: np.ndarray, bound: float, alpha: float) -> None:
     largest = magnitude(matrix)
     if not largest <= bound:
-        raise TrainingError(
+        raise DivergenceError(
             f"Training diverged: a weight reached {largest:.3g}. Start again with an alpha below {alpha:g}."
         )

@@ -8,7 +8,7 @@ from corpora import topic_sentences, write_lines
 
 from wordkiln import Word2Vec
 from wordkiln.cli import COMMANDS, main
-from wordkiln.cli.bar import _Meter
+from wordkiln.cli.bar import Meter
 
 SENTENCES = topic_sentences()
 SMALL = ["--vector-size", "17", "--compute-loss", "--workers", "1"]
@@ -32,13 +32,26 @@ def run(capsys, tmp_path, monkeypatch):
 def test_train_equals_python_and_sums_up(run):
     code, out, _ = run("train", "table.csv", "--column", "word_seg", "-o", "m.kiln", "--hs", "1", *SMALL)
     assert code == 0
-    assert "24,000 tokens in 2,000 sentences; 1 empty rows" in out and "96 words" in out and "Epoch 5: loss" in out
+    assert (
+        "24,000 tokens in 2,000 sentences; 1 empty rows" in out
+        and "96 words" in out
+        and "Epoch 5: loss" in out
+    )
     expected = Word2Vec(SENTENCES, vector_size=17, compute_loss=True, workers=1, hs=1)
     assert np.array_equal(Word2Vec.load("m.kiln").wv.vectors, expected.wv.vectors)
 
 
 def test_flags_reach_the_model(run):
-    flags = ["--preset", "quality", "--epochs", "5", "--no-shrink-windows", "--phrases", "--checkpoint", "run"]
+    flags = [
+        "--preset",
+        "quality",
+        "--epochs",
+        "5",
+        "--no-shrink-windows",
+        "--phrases",
+        "--checkpoint",
+        "run",
+    ]
     assert run("encode", "corpus.txt", "-o", "corpus.enc")[0] == 0
     assert run("train", "corpus.enc", "-o", "m.kiln", *flags, *SMALL)[0] == 0
     facts = json.loads(run("info", "m.kiln", "--json")[1])
@@ -58,6 +71,9 @@ def test_flags_reach_the_model(run):
         (["table.csv", "--column", "text"], "word_seg"),
         (["corpus.txt", "-o", "absent/m.kiln"], "absent"),
         (["corpus.txt", "-o", "corpus.txt"], "one of the files to read"),
+        (["corpus.txt", "--pretrained", "table.csv", "-o", "table.csv"], "one of the files to read"),
+        (["corpus.txt", "--checkpoint", "run", "-o", "run"], "other things"),
+        (["corpus.txt", "--sample", "1e308"], "sample"),
         (["corpus.txt", "--checkpoint", "corpus.txt"], "checkpoint folder"),
     ],
     ids=str,
@@ -68,6 +84,28 @@ def test_bad_input_gives_one_message_and_writes_nothing(run, tmp_path, arguments
     assert (code, out) == (1, "")
     assert err.startswith("error: ") and cause in err and err.count("\n") == 1
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_resumed_run_says_so(run):
+    command = "train", "corpus.txt", "--checkpoint", "run", "-o", "run/m.kiln", *SMALL
+    assert "Resumed" not in run(*command)[1]
+    assert "Resumed after 120,000 words" in run(*command)[1]
+
+
+def test_redirected_input_is_not_overwritten(run, tmp_path):
+    command = [
+        sys.executable,
+        "-c",
+        "from wordkiln.cli import main; main()",
+        "train",
+        "-",
+        "-o",
+        "corpus.txt",
+    ]
+    with open("corpus.txt") as corpus:
+        assert (
+            "one of the files" in subprocess.run(command, stdin=corpus, capture_output=True, text=True).stderr
+        )
 
 
 def test_info_keeps_words_as_text(run):
@@ -84,7 +122,7 @@ def test_help_lists_every_command(run):
 def test_the_bar_shows_speed_and_time_left(monkeypatch):
     clock = iter([0, 0, 2])
     monkeypatch.setattr("wordkiln.cli.bar.time", type("Clock", (), {"monotonic": lambda: next(clock)}))
-    meter = _Meter()
+    meter = Meter()
     meter.start("Training", 100_000_000, "words")
     meter.advance(20_000_000)
     assert meter.figures() == " 20%  10.0M words/s  0:00:08 left"

@@ -16,7 +16,14 @@ def rule(word, count, min_count):
 
 @pytest.mark.parametrize(
     "parameters",
-    [{}, {"min_count": 1}, {"max_final_vocab": 500}, {"max_vocab_size": 900}, {"sorted_vocab": 0}, {"sample": 20}],
+    [
+        {},
+        {"min_count": 1},
+        {"max_final_vocab": 500},
+        {"max_vocab_size": 900},
+        {"sorted_vocab": 0},
+        {"sample": 20},
+    ],
     ids=str,
 )
 @pytest.mark.parametrize("trim_rule", [None, rule])
@@ -32,8 +39,13 @@ def test_vocabulary(parameters, trim_rule):
             assert ours.wv.index_to_key == theirs.wv.index_to_key
         rows = [ours.wv.get_index(word) for word in theirs.wv.index_to_key]
         assert np.array_equal(ours.wv.expandos["count"][rows], theirs.wv.expandos["count"])
-        np.testing.assert_allclose(ours.wv.expandos["sample_int"][rows], theirs.wv.expandos["sample_int"], 0.01)
-        assert (ours.corpus_count, ours.corpus_total_words) == (theirs.corpus_count, theirs.corpus_total_words)
+        np.testing.assert_allclose(
+            ours.wv.expandos["sample_int"][rows], theirs.wv.expandos["sample_int"], 0.01
+        )
+        assert (ours.corpus_count, ours.corpus_total_words) == (
+            theirs.corpus_count,
+            theirs.corpus_total_words,
+        )
         assert update or np.array_equal(ours.wv.vectors, theirs.wv.vectors)
 
 

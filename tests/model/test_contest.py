@@ -23,7 +23,9 @@ def contest(tmp_path, monkeypatch):
 def test_a_gensim_3_script_runs_with_one_import_changed():
     frames = [pd.read_csv(name, nrows=5000) for name in ("train_set.csv", "test_set.csv")]
     sentences = [row for frame in frames for row in frame["word_seg"].apply(str.split)]
-    model = gensim.models.Word2Vec(sentences=sentences, size=100, window=5, min_count=5, workers=8, sg=0, iter=5)
+    model = gensim.models.Word2Vec(
+        sentences=sentences, size=100, window=5, min_count=5, workers=8, sg=0, iter=5
+    )
     with pytest.warns(FutureWarning, match="embedding_matrix"):
         words = model.wv.index2word
     assert model.wv.vectors.shape == (len(words), 100)

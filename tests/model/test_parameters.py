@@ -51,7 +51,9 @@ def test_a_bad_parameter_is_named_before_any_reading(parameters, named):
 
 @pytest.mark.parametrize("method", ["__init__", "train", "build_vocab", "build_vocab_from_freq", "score"])
 def test_positional_order_is_gensims(method):
-    theirs, ours = (inspect.signature(getattr(c, method)).parameters for c in (gensim.models.Word2Vec, Word2Vec))
+    theirs, ours = (
+        inspect.signature(getattr(c, method)).parameters for c in (gensim.models.Word2Vec, Word2Vec)
+    )
     names = [name for name in theirs if name != "kwargs"]
     assert list(ours)[: len(names)] == names
 
@@ -59,7 +61,9 @@ def test_positional_order_is_gensims(method):
 def test_defaults_are_the_same_in_python_and_in_the_flags():
     assert Word2Vec().config == Config()
     theirs, ours = gensim.models.Word2Vec(), Word2Vec()
-    differing = {name for name in PARAMETERS if getattr(theirs, name, getattr(ours, name)) != getattr(ours, name)}
+    differing = {
+        name for name in PARAMETERS if getattr(theirs, name, getattr(ours, name)) != getattr(ours, name)
+    }
     assert differing <= {"workers"}
 
 

@@ -74,7 +74,9 @@ def test_one_worker_gives_the_same_bits_in_every_process(tmp_path):
         "    print(model.wv.vectors.tobytes().hex())"
     )
     printed = subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True, check=True)
-    here = [Word2Vec(SENTENCES, workers=1, **SMALL, **mode).wv.vectors.tobytes().hex() for mode in MODES.values()]
+    here = [
+        Word2Vec(SENTENCES, workers=1, **SMALL, **mode).wv.vectors.tobytes().hex() for mode in MODES.values()
+    ]
     assert printed.stdout.split() == here
     assert Word2Vec(SENTENCES, workers=1, seed=2, **SMALL).wv.vectors.tobytes().hex() != here[0]
 
@@ -97,6 +99,12 @@ def test_workers_minus_one_means_all_cores():
 def test_divergence_stops_training(mode):
     with pytest.raises(WordkilnError, match=r"diverged.*alpha"):
         Word2Vec(SENTENCES, alpha=50, **SMALL, **MODES[mode])
+
+
+def test_a_high_rate_that_gensim_survives_does_not_diverge():
+    from gensim.test.utils import lee_corpus_list
+
+    assert np.abs(Word2Vec(lee_corpus_list, sg=1, hs=1, alpha=0.15, window=10).wv.vectors).max() < 10
 
 
 def test_loss_is_float64_and_per_epoch():
@@ -225,12 +233,14 @@ def test_training_on_unknown_words_says_so():
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("sentences", [[["a"] * 9], [["a"], ["b"]] * 5, [[], ["a", "b"] * 5, []]])
+@pytest.mark.parametrize("sentences", [[["a"] * 9], [["a"], ["b", "c"]] * 5, [[], ["a", "b"] * 5, []]])
 def test_degenerate_corpora(mode, sentences):
     assert np.isfinite(Word2Vec(sentences, **SMALL, **MODES[mode]).wv.vectors).all()
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model)), "file"])
+@pytest.mark.parametrize(
+    "duplicate", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model)), "file"]
+)
 @pytest.mark.parametrize("parameters", [{"hs": 1}, {"preset": "quality", "phrases": {"threshold": 0.01}}])
 def test_a_copy_trains_on_exactly_as_the_original(duplicate, parameters, tmp_path):
     model = Word2Vec(SENTENCES, workers=1, epochs=2, comment="note", **SMALL, **parameters)
@@ -246,7 +256,9 @@ def test_a_copy_trains_on_exactly_as_the_original(duplicate, parameters, tmp_pat
 
 
 def test_phrases_are_joined_in_new_text_too(tmp_path):
-    sentences = [[*sentence, "new", "york"] if n % 20 == 0 else sentence for n, sentence in enumerate(SENTENCES)]
+    sentences = [
+        [*sentence, "new", "york"] if n % 20 == 0 else sentence for n, sentence in enumerate(SENTENCES)
+    ]
     Word2Vec(sentences, phrases=True, **SMALL).save(tmp_path / "model.kiln")
     model = Word2Vec.load(tmp_path / "model.kiln")
     assert "new_york" in model.wv and "york" not in model.wv

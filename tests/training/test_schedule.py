@@ -20,4 +20,6 @@ def test_jobs_cover_the_corpus_once_at_a_linear_rate(tokens, shuffle):
 
 
 def test_each_epoch_of_each_run_has_its_own_seed():
-    assert len({Epoch.numbered(n, Config(seed=s), r).seed for n in (0, 1) for s in (0, 1) for r in (0, 1)}) == 8
+    assert (
+        len({Epoch.numbered(n, Config(seed=s), r).seed for n in (0, 1) for s in (0, 1) for r in (0, 1)}) == 8
+    )

@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import io
+import signal
 import sys
 
 import typer
@@ -18,6 +19,8 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every word.
+    # Unwind as on Ctrl-C, so that temporary files go and the cursor comes back.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     atexit.register(gc.freeze)  # Spares a last search for garbage through every imported module.
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback(help="Train word2vec vectors, fast, and put them to work.")(lambda: None)

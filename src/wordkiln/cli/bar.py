@@ -13,7 +13,7 @@ DRAW_SECONDS = 0.25
 LOG_SECONDS = 10.0
 
 
-class _Meter(Progress):
+class Meter(Progress):
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self.start("Starting", None, "words")
@@ -45,8 +45,8 @@ class _Meter(Progress):
 
 
 @contextlib.contextmanager
-def progress_bar() -> Iterator[Progress]:
-    meter, ended = _Meter(), threading.Event()
+def progress_bar() -> Iterator[Meter]:
+    meter, ended = Meter(), threading.Event()
     thread = threading.Thread(target=_draw if sys.stderr.isatty() else _log, args=(meter, ended))
     thread.start()
     try:
@@ -56,12 +56,12 @@ def progress_bar() -> Iterator[Progress]:
         thread.join()
 
 
-def _log(meter: _Meter, ended: threading.Event) -> None:
+def _log(meter: Meter, ended: threading.Event) -> None:
     while not ended.wait(LOG_SECONDS):
         print(meter.stage, meter.figures(), file=sys.stderr, flush=True)
 
 
-def _draw(meter: _Meter, ended: threading.Event) -> None:
+def _draw(meter: Meter, ended: threading.Event) -> None:
     from rich.console import Console
     from rich.live import Live
     from rich.progress_bar import ProgressBar

@@ -3,9 +3,18 @@
 Each is named after the argument of `Corpus` that it fills, and takes that argument's default.
 """
 
-from typing import Annotated
+import contextlib
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from wordkiln.errors import ParameterError
+from wordkiln.formats.atomic import check_writable
+
+if TYPE_CHECKING:
+    from wordkiln.corpus import Corpus
 
 _PANEL = "Corpus"
 
@@ -61,3 +70,25 @@ Checks = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+
+
+def check_output(
+    output: Path, corpus: "Corpus", source: Path | None = None, folder: Path | None = None
+) -> None:
+    """Refuse an output that cannot be written, or that would replace an input, before any long work.
+
+    `source` is one more file to read, and `folder` one that the command will make.
+    """
+    if corpus.reads(output) or _is_same(output, 0) or (source and _is_same(output, source)):
+        raise ParameterError(f"{output} is one of the files to read. Give -o another path.")
+    if _is_same(output, 1) or (folder and folder.resolve() == output.resolve()):
+        raise ParameterError(f"{output} is where this command writes other things. Give -o another path.")
+    if not (folder and folder.resolve() == output.resolve().parent and not folder.exists()):
+        check_writable(output)
+
+
+def _is_same(path: Path, other: Path | int) -> bool:
+    """Whether `path` is the file at another path or descriptor. A device such as /dev/null never is."""
+    with contextlib.suppress(OSError):
+        return not path.is_char_device() and os.path.samestat(path.stat(), os.stat(other))
+    return False

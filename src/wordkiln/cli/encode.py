@@ -7,7 +7,7 @@ import typer
 
 from wordkiln.cli import corpus_options as described
 from wordkiln.cli.terminal import printable
-from wordkiln.errors import CorpusError, ParameterError
+from wordkiln.errors import CorpusError
 
 
 def encode(
@@ -25,7 +25,6 @@ def encode(
     """Read and count a corpus once, and keep it for many training runs."""
     from wordkiln.cli.bar import progress_bar
     from wordkiln.corpus import Corpus
-    from wordkiln.formats.atomic import check_writable
 
     choices: dict[str, Any] = {"tokenize": tokenize, "format": format, "unicode_errors": unicode_errors}
     corpus = Corpus(
@@ -37,9 +36,7 @@ def encode(
         checks=checks,
         **choices,
     )
-    if corpus.reads(output):
-        raise ParameterError(f"{output} is one of the files to read. Give -o another path.")
-    check_writable(output)
+    described.check_output(output, corpus)
     with progress_bar() as progress:
         encoded = corpus.encoded(progress=progress)
     if not len(encoded.ids):

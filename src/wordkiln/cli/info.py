@@ -23,11 +23,11 @@ def info(
 
     facts: dict[str, Any] = {}
     if container.kind_of(model) == "model":
-        from wordkiln.model.state import ModelState
+        from wordkiln.model.stored import StoredModel
 
-        state = ModelState.load(model, mmap="r")
+        state = StoredModel.load(model, mmap="r")
         wv = state.wv
-        facts = {"tokens": state.corpus_total_words, "sentences": state.corpus_count, **vars(state.config)}
+        facts = {"tokens": state.corpus_total_words, "sentences": state.corpus_count, **state.parameters}
         facts |= {"phrases": state.phrases is not None, "losses": list(state.losses)}
     else:
         wv = open_vectors(model, encoding=encoding, unicode_errors=unicode_errors)

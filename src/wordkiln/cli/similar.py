@@ -36,5 +36,4 @@ def similar(
         print("".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text))
     else:
         for word, score in neighbours:
-            line = f"{score:.4f}\t{printable(word)}"
-            print(line.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+            print(f"{score:.4f}\t{printable(word)}")

@@ -14,7 +14,6 @@ from wordkiln.cli import corpus_options as described
 from wordkiln.cli.bar import progress_bar
 from wordkiln.cli.terminal import printable
 from wordkiln.config import Config
-from wordkiln.errors import ParameterError
 
 if TYPE_CHECKING:
     from wordkiln.model import Word2Vec
@@ -51,7 +50,6 @@ def train(
     """Train a model on text files or on a column of tables."""
     start = time.monotonic()
     from wordkiln.corpus import Corpus
-    from wordkiln.formats.atomic import check_writable
     from wordkiln.model import Word2Vec
 
     choices: dict[str, Any] = {"tokenize": tokenize, "format": format, "unicode_errors": unicode_errors}
@@ -64,9 +62,7 @@ def train(
         checks=checks,
         **choices,
     )
-    if corpus.reads(output):
-        raise ParameterError(f"{output} is one of the files to read. Give -o another path.")
-    check_writable(output)
+    described.check_output(output, corpus, pretrained, checkpoint)
     if phrase_scoring == "npmi" and phrase_threshold is None:
         phrase_threshold = 0.5
     joins = _given({"scoring": phrase_scoring, "threshold": phrase_threshold, "min_count": phrase_min_count})
@@ -83,16 +79,17 @@ def train(
             **_given(parameters),
         )
     model.save(output)
-    print(summary(model, time.monotonic() - start), f"Wrote {printable(output)}.", sep="\n")
+    print(summary(model, progress.done, time.monotonic() - start), f"Wrote {printable(output)}.", sep="\n")
 
 
-def summary(model: "Word2Vec", seconds: float) -> str:
+def summary(model: "Word2Vec", trained: int, seconds: float) -> str:
     empty = f"; {model.empty_rows:,} empty rows" if model.empty_rows else ""
-    speed = model.epochs * model.corpus_total_words / seconds
+    speed, earlier = trained / seconds, model.epochs * model.corpus_total_words - trained
     lines = [
         f"Corpus: {model.corpus_total_words:,} tokens in {model.corpus_count:,} sentences{empty}.",
         f"Vocabulary: {len(model.wv):,} words, with vectors of size {model.vector_size}.",
         *(f"Epoch {number}: loss {loss:,.0f}" for number, loss in enumerate(model.losses, 1)),
+        *[f"Resumed after {earlier:,} words, from the checkpoint."] * (earlier > 0),
         f"Elapsed: {seconds:.1f} s for {model.epochs} epochs, {speed / 1e6:.1f}M words a second.",
     ]
     return "\n".join(lines)

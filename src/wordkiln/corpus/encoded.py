@@ -1,5 +1,6 @@
 """A corpus as word ids, and its file."""
 
+import functools
 import itertools
 import os
 from abc import ABC, abstractmethod
@@ -73,6 +74,10 @@ class EncodedCorpus(Encodable):
 
     def __iter__(self) -> Iterator[list[Any]]:
         return self.sentences(0, len(self))
+
+    @functools.cached_property
+    def longest_sentence(self) -> int:
+        return max(int(np.diff(part).max(initial=0)) for part in _slices(self.offsets, overlap=1))
 
     def sentences(self, start: int, stop: int) -> Iterator[list[Any]]:
         """The token lists of a range of sentences."""

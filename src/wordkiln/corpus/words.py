@@ -16,11 +16,15 @@ INTEGER_MARK = b"\xff"
 """Comes before the 8 bytes of an integer token. UTF-8 never has this byte, so 3 and "3" stay apart."""
 
 
+class TokenError(CorpusError, TypeError):
+    """A token is of a type that cannot be a key."""
+
+
 def to_bytes(word: object) -> bytes:
     if isinstance(word, str):
         return word.encode("utf-8", "surrogatepass")
     if not isinstance(word, numbers.Integral):
-        raise CorpusError(
+        raise TokenError(
             f"A token must be a string or an integer, but one is {word!r:.60} ({type(word).__name__}). "
             "Convert or remove such tokens."
         )

@@ -5,9 +5,10 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from wordkiln.errors import StorageError, UsageError, WordkilnError
 
@@ -29,10 +30,8 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
     with _reporting(path):
         target = _resolve(path)
         if _is_stream(target):
-            with tempfile.TemporaryDirectory() as folder:
-                yield Path(folder, target.name)
-                with open(Path(folder, target.name), "rb") as source, open(target, "wb") as stream:
-                    shutil.copyfileobj(source, stream)
+            with spooled(lambda: open(target, "wb"), target.name) as partial:
+                yield partial
             return
         with _workshop(target.parent) as workshop:
             partial = workshop / Path(path).name
@@ -47,6 +46,15 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
             os.replace(partial, target)
         with suppress(OSError), _opened(target.parent) as descriptor:  # Not every system syncs folders.
             os.fsync(descriptor)
+
+
+@contextmanager
+def spooled(open_stream: Callable[[], AbstractContextManager[BinaryIO]], name: str) -> Iterator[Path]:
+    """Yield a temporary path, whose file is copied to the stream if the block ends well."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder, name)
+        with open(Path(folder, name), "rb") as source, open_stream() as stream:
+            shutil.copyfileobj(source, stream)
 
 
 def check_writable(path: StrPath) -> None:

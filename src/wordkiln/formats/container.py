@@ -12,15 +12,15 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import xxhash
 
-from wordkiln.errors import FormatError
-from wordkiln.formats.atomic import StrPath, atomic_path
+from wordkiln.errors import FormatError, ParameterError
+from wordkiln.formats.atomic import StrPath, atomic_path, spooled
 from wordkiln.formats.compression import compressing, is_compressed, open_read
 from wordkiln.machine import available_cores
 
@@ -40,7 +40,11 @@ class Stored(NamedTuple):
 
 
 def write(
-    path: StrPath, kind: str, version: int, tensors: Mapping[str, np.ndarray], metadata: Mapping[str, Any]
+    path: StrPath | BinaryIO,
+    kind: str,
+    version: int,
+    tensors: Mapping[str, np.ndarray],
+    metadata: Mapping[str, Any],
 ) -> None:
     from safetensors import SafetensorError
     from safetensors.numpy import save_file
@@ -121,8 +125,12 @@ def refuse_pickle(head: bytes, path: StrPath) -> None:
 
 
 @contextmanager
-def _plain_output(path: StrPath) -> Iterator[Path]:
+def _plain_output(path: Any) -> Iterator[Path]:
     """Where to write the uncompressed file, which then becomes `path`."""
+    if hasattr(path, "write"):
+        with spooled(lambda: nullcontext(path), "stream") as partial:
+            yield partial
+        return
     with atomic_path(path) as partial:
         if not is_compressed(path):
             yield partial
@@ -223,6 +231,13 @@ def _dense(name: str, tensor: np.ndarray, folder: Path) -> np.ndarray:
             spool.write(np.ascontiguousarray(part, dtype).tobytes())
         spool.flush()
         return np.memmap(spool, dtype, "r", shape=tensor.shape)
+
+
+def is_mapped(mmap: str | None) -> bool:
+    """What `load(mmap=)` asks for. NumPy's "c" promises a private copy to write to, which a plain read is."""
+    if mmap not in (None, "r", "c"):
+        raise ParameterError(f'mmap must be "r", "c" or None, not {mmap!r}: a saved file is never changed.')
+    return mmap == "r"
 
 
 def _plain_value(value: object) -> Any:

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from wordkiln.config import with_preset
+from wordkiln.config import completed
 from wordkiln.errors import UsageError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -34,7 +34,7 @@ def accepts(**old_names: str) -> Callable[[Method], Method]:
                 if name in given:
                     raise UsageError(f"{name} is given twice{f', once as {spelling}' * (spelling != name)}.")
                 given[name] = value
-            return method(**with_preset(given))
+            return method(**completed(given))
 
         return cast(Method, resolved)
 

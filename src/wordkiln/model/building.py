@@ -1,6 +1,6 @@
 """From counted words to a model that is ready to train."""
 
-import dataclasses
+import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from wordkiln.corpus import EncodedCorpus
 from wordkiln.errors import ParameterError, UsageError, VocabularyError
 from wordkiln.formats.atomic import StrPath
 from wordkiln.model.arguments import accepts, one_source
-from wordkiln.model.state import ModelState
+from wordkiln.model.stored import StoredModel
 from wordkiln.sampling import keep_probabilities
 from wordkiln.vectors import KeyedVectors, open_vectors
 from wordkiln.vocabulary import Census, TrimRule
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 SAMPLE_PARTS = 2**32 - 1
 
 
-class VocabularyBuilder(ModelState):
+class VocabularyBuilder(StoredModel):
     @accepts(sentences="corpus_iterable")
     def build_vocab(
         self,
@@ -102,7 +102,12 @@ class VocabularyBuilder(ModelState):
             vectors = np.empty((len(self.wv), config.vector_size), np.float32)
             fill_at_random(vectors, config.seed)
             self.wv.vectors, self.wv.vector_size, self.tree = vectors, config.vector_size, None
-            self.has_outputs_added = False
+            self.outputs_added, self._output_keys, self._has_diverged, self._unfinished_run = (
+                None,
+                [],
+                False,
+                None,
+            )
             for name in OUTPUTS:
                 setattr(self, name, None)
         self._fit_outputs(config)
@@ -110,13 +115,13 @@ class VocabularyBuilder(ModelState):
     def init_weights(self) -> None:
         self.prepare_weights(update=False)
 
-    def reset_from(self, other_model: ModelState) -> None:
+    def reset_from(self, other_model: StoredModel) -> None:
         """Take a copy of another model's vocabulary, and start the weights afresh."""
         self.wv = KeyedVectors(self.vector_size)
         self.wv.index_to_key = list(other_model.wv.index_to_key)
         self.wv.expandos = {name: column.copy() for name, column in other_model.wv.expandos.items()}
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
-        self.phrases = other_model.phrases
+        self.phrases, self.built_with_sample = other_model.phrases, other_model.built_with_sample
         self.prepare_weights()
 
     def estimate_memory(
@@ -141,12 +146,18 @@ class VocabularyBuilder(ModelState):
         vectors = np.require(self.wv.vectors, requirements="W")
         vectors[shared] = pretrained.vectors[theirs[shared]]
         self.wv.vectors = vectors
+        if self.outputs_added is not None:
+            self.outputs_added = self.outputs_added & (theirs[: len(self.outputs_added)] < 0)
         if freeze:
             self.wv.vectors_lockf = np.where(theirs >= 0, 0, self.wv.vectors_lockf).astype(np.float32)
         return len(shared)
 
     def _pretrained(self, pretrained: KeyedVectors | StrPath) -> KeyedVectors:
-        vectors = pretrained if hasattr(pretrained, "key_to_index") else open_vectors(pretrained)
+        vectors = open_vectors(pretrained) if isinstance(pretrained, str | os.PathLike) else pretrained
+        if not hasattr(vectors, "key_to_index"):
+            raise UsageError(
+                f"pretrained must be a path or KeyedVectors, such as model.wv, not {vectors!r:.60}."
+            )
         if vectors.vector_size != self.vector_size:
             raise ParameterError(
                 f"Pretrained vectors of size {vectors.vector_size} do not fit vector_size={self.vector_size}."
@@ -158,7 +169,7 @@ class VocabularyBuilder(ModelState):
             raise VocabularyError(
                 "update=True needs a vocabulary to add to. Call build_vocab() without it first."
             )
-        return dataclasses.replace(self.config, **{k: v for k, v in overrides.items() if v is not None})
+        return self._config_with(**overrides)
 
     def _read(self, source: Any, config: Config) -> "Text":
         """The corpus, with the model's phrases joined. It learns them from its first corpus."""
@@ -232,7 +243,7 @@ class VocabularyBuilder(ModelState):
         self.wv.expandos["sample_int"][rows] = np.ceil(
             keep_probabilities(counts, config.sample) * SAMPLE_PARTS
         )
-        self.effective_min_count = least
+        self.effective_min_count, self.built_with_sample = least, self.sample
         self.prepare_weights(update)
         return chosen
 

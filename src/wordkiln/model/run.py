@@ -1,6 +1,5 @@
 """The model's side of one call of `train`."""
 
-import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +11,7 @@ from wordkiln.errors import CorpusError, ParameterError, UsageError
 from wordkiln.model.building import SAMPLE_PARTS, VocabularyBuilder
 from wordkiln.sampling import keep_probabilities
 from wordkiln.training.backend import Tally, Task, Text
+from wordkiln.training.checkpoint import digest
 from wordkiln.weights import RUNAWAY, Weights, magnitude
 
 EVENTS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end")
@@ -52,7 +52,10 @@ class ModelRun:
         """`read` is the source's text and its rows, if the vocabulary has just been built from it."""
         self._model, self._source, self._overrides, self._callbacks = model, source, overrides, callbacks
         self._rereads = not is_read_once(source)
-        self._text, self._rows = read if read and not self._rereads else (None, None)
+        self._text: Text | None = None
+        self._rows: np.ndarray | None = None
+        if read and not self._rereads:
+            self._text, self._rows = read
         self._is_text_used = False
         self._bound = 0.0
         self.number = model.train_count
@@ -60,7 +63,7 @@ class ModelRun:
 
     @property
     def config(self) -> Config:
-        return dataclasses.replace(self._model.config, **self._overrides)
+        return self._model._config_with(**self._overrides)
 
     def text(self) -> Text:
         if self._text is None:
@@ -70,6 +73,11 @@ class ModelRun:
                     "The corpus has no words to train on. An iterator is used up by one pass, such as "
                     "build_vocab()'s: wrap it in Corpus(...) to read it once and use it often."
                 )
+        if self._text.longest_sentence < 2:
+            raise CorpusError(
+                "Every sentence has just one token, so no word has a context to learn from. A sentence is a "
+                "line, a row or a list with several tokens."
+            )
         return self._text
 
     def prepare(self) -> tuple[Text, Task, Weights]:
@@ -83,9 +91,9 @@ class ModelRun:
             raise ParameterError(
                 f"wv.vectors_lockf needs one number, or one for each of {len(counts):,} words."
             )
-        # Words that build_vocab() has not seen, such as pretrained ones, have no chance stored.
+        # The stored chances hold for the words that build_vocab() saw, while `sample` stays as it was.
         model.wv.allocate_vecattrs(["sample_int"], [np.uint32])
-        stored = model.wv.expandos["sample_int"] / SAMPLE_PARTS
+        stored = model.wv.expandos["sample_int"] / SAMPLE_PARTS * (model.sample == model.built_with_sample)
         keep = np.where(stored > 0, stored, keep_probabilities(counts, config.sample) if counts.any() else 1)
         weights = _LiveWeights(model, config)
         if not self._bound:
@@ -96,9 +104,13 @@ class ModelRun:
         tree = model.tree if config.hs else None
         return text, Task(config, self._rows, counts, keep, locks, tree, self._bound), weights
 
-    def fingerprint(self, text: Text) -> str | None:
-        # An iterable that is read again may differ each time; its vocabulary identifies it.
-        return None if self._rereads else text.fingerprint()
+    def identity(self, text: Text, task: Task, weights: Weights) -> tuple[str, str]:
+        # An iterable that is read again may shuffle or resample, so it is known by its set of words.
+        corpus = digest(np.sort(task.rows[task.rows >= 0])) if self._rereads else text.fingerprint()
+        # A model whose run broke off holds weights from its middle, and remembers where it started.
+        start = self._model._unfinished_run or digest(task.counts, task.locks, *weights.values())
+        self._model._unfinished_run = start
+        return corpus, start
 
     def notify(self, event: str) -> None:
         for callback in self._callbacks:

@@ -1,28 +1,27 @@
-"""What a model holds, and its file."""
+"""What a model holds, and how its parts are kept in step."""
 
+import contextlib
 import dataclasses
 import itertools
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from wordkiln.config import PARAMETERS, Config
-from wordkiln.errors import FormatError, ParameterError, UsageError, VocabularyError
-from wordkiln.formats import container
-from wordkiln.formats.atomic import StrPath
+from wordkiln.errors import DivergenceError, ParameterError, VocabularyError
 from wordkiln.huffman import Tree
 from wordkiln.progress import SILENT, Progress
 from wordkiln.vectors import KeyedVectors
 from wordkiln.vocabulary import TrimRule
-from wordkiln.weights import OUTPUTS, check_fits, with_rows
+from wordkiln.weights import check_fits, with_rows
 
 if TYPE_CHECKING:
     from wordkiln.phrases import FrozenPhrases
     from wordkiln.training.backend import Backend
 
 # Plain facts that the file keeps, with their values in a new model.
-_FACTS: dict[str, Any] = {
+FACTS: dict[str, Any] = {
     "comment": None,
     "corpus_count": 0,
     "corpus_total_words": 0,
@@ -30,25 +29,11 @@ _FACTS: dict[str, Any] = {
     "effective_min_count": 0,
     "train_count": 0,
     "total_train_time": 0.0,
-    "has_outputs_added": False,
+    "built_with_sample": None,
     "losses": (),
     "lifecycle_events": (),
     "phrase_settings": None,
 }
-
-
-class NotAModelError(FormatError, AttributeError):
-    """The file holds vectors or a corpus, not a model."""
-
-
-class _LoadOnModelError(UsageError, AttributeError):
-    pass
-
-
-def _refuse_load(*_: Any, **__: Any) -> Any:
-    raise _LoadOnModelError(
-        "load() makes a new model and leaves this one as it is. Write Word2Vec.load(path)."
-    )
 
 
 class ModelState:
@@ -61,23 +46,28 @@ class ModelState:
     effective_min_count: int
     train_count: int
     total_train_time: float
-    has_outputs_added: bool
+    built_with_sample: float | None
     losses: tuple[float, ...]
     """The loss of each epoch of the latest training, if `compute_loss` was set."""
     lifecycle_events: tuple[dict[str, Any], ...]
     phrase_settings: dict[str, Any] | None
 
     def __init__(self, config: Config) -> None:
-        vars(self).update(_FACTS, load=_refuse_load, **dataclasses.asdict(config))
+        vars(self).update(FACTS, **dataclasses.asdict(config))
         self.wv = KeyedVectors(config.vector_size)
         self.syn1: np.ndarray | None = None
         self.syn1neg: np.ndarray | None = None
         self.tree: Tree | None = None
+        self.outputs_added: np.ndarray | None = None
+        """Which words' vectors now hold their outputs too, through `add_outputs`."""
         self.phrases: FrozenPhrases | None = None
         self.raw_vocab: dict[Any, int] = {}
         self.running_training_loss = 0.0
         self.client: Any = None
         self.progress: Progress = SILENT
+        self._output_keys: list[Any] = []
+        self._has_diverged = False
+        self._unfinished_run: str | None = None
         self._default_trim_rule: TrimRule | None = None
         self._default_callbacks: tuple[Any, ...] = ()
 
@@ -89,7 +79,15 @@ class ModelState:
 
     @property
     def config(self) -> Config:
-        return Config(**{name: getattr(self, name) for name in PARAMETERS})
+        return self._config_with()
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The parameters as they stand, unchecked."""
+        return {name: getattr(self, name) for name in PARAMETERS}
+
+    def _config_with(self, **overrides: Any) -> Config:
+        return Config(**self.parameters | {name: v for name, v in overrides.items() if v is not None})
 
     @property
     def layer1_size(self) -> int:
@@ -106,8 +104,13 @@ class ModelState:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        # A connection and a progress bar belong to this process.
-        return vars(self) | {"client": None, "progress": SILENT}
+        # Connections, progress bars and users' functions belong to this process.
+        return vars(self) | {
+            "client": None,
+            "progress": SILENT,
+            "_default_trim_rule": None,
+            "_default_callbacks": (),
+        }
 
     def _backend(self) -> "Backend":
         if self.client is not None:
@@ -141,6 +144,7 @@ class ModelState:
                 f"wv has {len(self.wv):,} keys and a {words:,} x {size} matrix, which does not fit a model "
                 f"of {known:,} words with vector_size={config.vector_size}."
             )
+        self._follow_keys()
         check_fits(words, size, 1 + config.hs + bool(config.negative))
         if config.hs:
             self.tree = self.tree.grown(self._counts()) if self.tree else Tree.build(self._counts())
@@ -148,52 +152,48 @@ class ModelState:
         if config.negative:
             self.syn1neg = with_rows(self.syn1neg, words, size)
 
+    def _follow_keys(self) -> None:
+        """If the words of `wv` were reordered, reorder their outputs to match."""
+        keys, known = self.wv.index_to_key, self._output_keys
+        if keys == known:
+            return
+        if keys[: len(known)] != known and set(keys) >= set(known):
+            order = np.concatenate((rows := self._rows_of(known), np.setdiff1d(np.arange(len(keys)), rows)))
+            places = np.argsort(order)
+            if self.syn1neg is not None:
+                self.syn1neg = with_rows(self.syn1neg, len(keys), self.wv.vector_size)[places]
+            if self.tree:
+                tree = self.tree.grown(self._counts()[order])
+                self.tree = Tree(tree.word_links[places], tree.node_links)
+            if self.outputs_added is not None:
+                self.outputs_added = np.pad(self.outputs_added, (0, len(keys) - len(self.outputs_added)))[
+                    places
+                ]
+        self._output_keys = list(keys)
+
+    def _input_vectors(self, rows: list[int] | slice = slice(None)) -> np.ndarray:
+        """The vectors as training knows them, without what `add_outputs` added."""
+        if self.outputs_added is None or self.syn1neg is None:
+            return self.wv.vectors[rows]
+        added = np.pad(self.outputs_added, (0, len(self.wv) - len(self.outputs_added)))
+        return self.wv.vectors[rows] - self.syn1neg[rows] * added[rows, None]
+
+    @contextlib.contextmanager
+    def _training(self) -> Iterator[None]:
+        """Within this, `wv` holds the input vectors alone."""
+        if self.outputs_added is not None:
+            self.wv.vectors, self.outputs_added = self._input_vectors(), None
+        try:
+            yield
+        except DivergenceError:
+            self._has_diverged = True
+            raise
+        finally:
+            if self.add_outputs and self.syn1neg is not None and not self._has_diverged:
+                self.outputs_added = np.resize(np.asarray(self.wv.vectors_lockf) != 0, len(self.wv))
+                self.wv.vectors = self.wv.vectors + self.syn1neg * self.outputs_added[:, None]
+        self._unfinished_run = None
+
     def add_lifecycle_event(self, event_name: str, log_level: int | None = None, **event: Any) -> None:
         """Keep a note, of JSON values, that is saved with the model."""
         self.lifecycle_events = (*self.lifecycle_events, {"event": event_name, **event})
-
-    def save(
-        self,
-        fname_or_handle: StrPath,
-        separately: Any = None,
-        sep_limit: int = 0,
-        ignore: Any = (),
-        pickle_protocol: int | None = None,
-    ) -> None:
-        """Write one file, atomically, with everything needed to train on."""
-        if ignore:
-            raise UsageError("A model is saved whole. To keep only the vectors, call model.wv.save().")
-        self._write(fname_or_handle, {})
-
-    def _write(self, path: StrPath, more_metadata: Mapping[str, Any]) -> None:
-        tensors = self.wv.to_tensors() | (self.phrases.to_tensors() if self.phrases is not None else {})
-        tensors |= {name: getattr(self, name) for name in OUTPUTS if getattr(self, name) is not None}
-        if self.tree:
-            tensors |= {"tree.words": self.tree.word_links, "tree.nodes": self.tree.node_links}
-        metadata = {name: getattr(self, name) for name in _FACTS}
-        metadata |= {"parameters": dataclasses.asdict(self.config), **more_metadata}
-        container.write(path, "model", container.MODEL_VERSION, tensors, metadata)
-
-    @classmethod
-    def load(cls, fname: StrPath, mmap: str | None = None) -> Self:
-        """Read a saved model. With `mmap="r"` its matrices are views of the file, which is never changed."""
-        if mmap not in (None, "r"):
-            raise ParameterError(f'mmap must be "r" or None, not {mmap!r}: a saved file is never changed.')
-        if (kind := container.kind_of(fname)) not in (None, "model"):
-            raise NotAModelError(f"{fname} is a wordkiln {kind} file. Only a model can be trained on.")
-        _, _, tensors, metadata = container.read(fname, {"model": container.MODEL_VERSION}, mmap=bool(mmap))
-        model = cls.__new__(cls)
-        ModelState.__init__(model, Config(**metadata["parameters"]))
-        for name, initial in _FACTS.items():
-            setattr(model, name, tuple(metadata[name]) if initial == () else metadata[name])
-        model.running_training_loss = float(sum(model.losses))
-        model.wv = KeyedVectors.from_tensors(tensors)
-        for name in OUTPUTS:
-            setattr(model, name, tensors.get(name))
-        if "tree.words" in tensors:
-            model.tree = Tree(tensors["tree.words"], tensors["tree.nodes"])
-        if any(name.startswith("phrases.") for name in tensors):
-            from wordkiln.phrases import FrozenPhrases
-
-            model.phrases = FrozenPhrases.from_tensors(tensors)
-        return model

@@ -1,5 +1,6 @@
 """The public class."""
 
+import json
 import time
 import warnings
 from collections.abc import Iterable, Mapping
@@ -71,7 +72,12 @@ class Word2Vec(VocabularyBuilder):
         arguments = locals()
         super().__init__(Config(**{name: arguments[name] for name in PARAMETERS}))
         self.comment, self.client, self.progress = comment, client, progress
+        self.batch_words = batch_words
         callbacks = checked_callbacks(callbacks)
+        try:
+            json.dumps(comment)
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"comment must be text, or another JSON value, to be saved: {error}.") from error
         if null_word:
             raise ParameterError(
                 "null_word is not supported. wv.embedding_matrix() reserves rows for padding."
@@ -138,7 +144,13 @@ class Word2Vec(VocabularyBuilder):
         The rate follows the corpus's real length, whatever `total_examples` or `total_words` says.
         """
         source = one_source(corpus_iterable, corpus_file)
-        self._fit_outputs(self.config)
+        overrides = {
+            "epochs": epochs,
+            "alpha": start_alpha,
+            "min_alpha": end_alpha,
+            "compute_loss": compute_loss,
+        }
+        self._fit_outputs(self._config_with(**overrides))
         if epochs is None or (total_examples is None and total_words is None):
             raise ParameterError(
                 "train() needs epochs, and total_examples or total_words. "
@@ -146,8 +158,6 @@ class Word2Vec(VocabularyBuilder):
             )
         if word_count:
             raise ParameterError("word_count must be 0. To go on at a lower rate, give start_alpha.")
-        given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha, "compute_loss": compute_loss}
-        overrides = {name: value for name, value in given.items() if value is not None}
         run = ModelRun(self, source, overrides, checked_callbacks(callbacks) or self._default_callbacks)
         self.epochs = run.config.epochs
         return self._train(run, Checkpoint(checkpoint, self._write) if checkpoint is not None else None)
@@ -156,9 +166,9 @@ class Word2Vec(VocabularyBuilder):
         start = time.monotonic()
         self.losses, self.running_training_loss = (), 0.0
         run.notify("on_train_begin")
-        self._set_outputs_added(False)
-        epochs = driver.train(run, self._backend(), checkpoint, self.progress)
-        self._set_outputs_added(self.add_outputs)
+        run.text()  # A corpus that cannot be read leaves the model untouched.
+        with self._training():
+            epochs = driver.train(run, self._backend(), checkpoint, self.progress)
         run.record_losses(epochs)
         self.train_count += 1
         self.total_train_time += time.monotonic() - start
@@ -170,21 +180,6 @@ class Word2Vec(VocabularyBuilder):
                 stacklevel=4,
             )
         return kept, tokens
-
-    def _input_vectors(self, rows: list[int] | slice = slice(None)) -> np.ndarray:
-        """The vectors as training knows them, without what `add_outputs` added."""
-        vectors = self.wv.vectors[rows]
-        return vectors - self._output_shares(rows) if self.has_outputs_added else vectors
-
-    def _output_shares(self, rows: list[int] | slice = slice(None)) -> np.ndarray:
-        assert self.syn1neg is not None
-        is_free = np.broadcast_to(np.asarray(self.wv.vectors_lockf) != 0, len(self.wv))
-        return self.syn1neg[rows] * is_free[rows, None]
-
-    def _set_outputs_added(self, added: bool) -> None:
-        if bool(added) != self.has_outputs_added:
-            self.wv.vectors = self.wv.vectors + self._output_shares() if added else self._input_vectors()
-            self.has_outputs_added = bool(added)
 
     def get_latest_training_loss(self) -> float:
         """The loss summed over the epochs of the latest training so far; `losses` has each epoch's."""
@@ -235,7 +230,7 @@ class Word2Vec(VocabularyBuilder):
             raise TrainingError(
                 "This needs the output weights of a trained model, and there are only vectors."
             )
-        config = self.config
+        config = self._config_with(alpha=1, min_alpha=0)  # The rates play no part, and may have run out.
         self._fit_outputs(config)
         return config
 

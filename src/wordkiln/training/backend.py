@@ -20,6 +20,9 @@ class Text(Protocol):
     """Of each distinct word, in order of first appearance."""
     empty_rows: int
 
+    @property
+    def longest_sentence(self) -> int: ...
+
     def __len__(self) -> int:
         """The number of sentences."""
 

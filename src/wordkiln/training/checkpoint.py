@@ -37,14 +37,13 @@ class Checkpoint:
         self._path, self._write_model = checkpoint_file(folder), write_model
         self._run: dict[str, Any] = {}
 
-    def resume(self, corpus: str | None, task: Task, weights: Weights) -> tuple[list[Tally], int]:
+    def resume(self, corpus: str, start: str, task: Task, weights: Weights) -> tuple[list[Tally], int]:
         """Load the weights of an earlier try at this run, if there was one.
 
         Returns each begun epoch's tally, and how many steps the last of them has in all.
         """
         parameters = dataclasses.asdict(task.config)
         del parameters["workers"]
-        start = _digest(task.counts, task.locks, *weights.values())
         self._run = {"parameters": parameters, "corpus": corpus, "start": start}
         if not self._path.exists():
             return [], 0
@@ -79,8 +78,8 @@ class Checkpoint:
         return None
 
 
-def _digest(*arrays: np.ndarray) -> str:
-    digest = xxhash.xxh3_128()
+def digest(*arrays: np.ndarray) -> str:
+    hasher = xxhash.xxh3_128()
     for array in arrays:
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
+        hasher.update(np.ascontiguousarray(array).data)
+    return hasher.hexdigest()

@@ -27,8 +27,8 @@ class Run(Protocol):
     def prepare(self) -> tuple[Text, Task, Weights]:
         """What to train now."""
 
-    def fingerprint(self, text: Text) -> str | None:
-        """What a checkpoint knows the corpus by."""
+    def identity(self, text: Text, task: Task, weights: Weights) -> tuple[str, str]:
+        """What a checkpoint knows the corpus by, and the weights that the run started from."""
 
     def epoch_begins(self) -> None: ...
 
@@ -38,7 +38,9 @@ class Run(Protocol):
 def train(run: Run, backend: Backend, checkpoint: Checkpoint | None, progress: Progress) -> list[Tally]:
     """Train every epoch that is still to do; returns the tally of each, those of an earlier try included."""
     text, task, weights = run.prepare()
-    epochs, steps = checkpoint.resume(run.fingerprint(text), task, weights) if checkpoint else ([], 0)
+    epochs, steps = (
+        checkpoint.resume(*run.identity(text, task, weights), task, weights) if checkpoint else ([], 0)
+    )
     partial = epochs.pop() if epochs and epochs[-1].steps < steps else Tally()
     total = task.config.epochs
     remaining = int(text.counts.sum()) * total - sum(tally.tokens for tally in [*epochs, partial])

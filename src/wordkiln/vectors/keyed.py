@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, BinaryIO, Literal, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -22,6 +22,11 @@ _NATIVE_KINDS = {"vectors": container.VECTORS_VERSION, "model": container.MODEL_
 
 class KeyedVectors(VectorQueries):
     """Vectors looked up by key, with gensim's API."""
+
+    @property
+    def wv(self) -> Self:
+        """gensim's `KeyedVectors.load` gives a whole model from a model's file, so scripts ask for `.wv`."""
+        return self
 
     def embedding_matrix(
         self,
@@ -150,7 +155,7 @@ class KeyedVectors(VectorQueries):
 
     def save(
         self,
-        fname_or_handle: StrPath,
+        fname_or_handle: StrPath | BinaryIO,
         separately: object = None,
         sep_limit: object = None,
         ignore: Iterable[str] = (),
@@ -165,10 +170,8 @@ class KeyedVectors(VectorQueries):
     @classmethod
     def load(cls, fname: StrPath, mmap: str | None = None) -> Self:
         """Read saved vectors, or a saved model's. With `mmap="r"` processes share one read-only copy."""
-        if mmap not in (None, "r"):
-            raise ParameterError(f'mmap must be "r" or None, not {mmap!r}: a saved file is never changed.')
         stored = container.read(
-            fname, _NATIVE_KINDS, mmap=bool(mmap), only=lambda name: name.startswith("wv.")
+            fname, _NATIVE_KINDS, mmap=container.is_mapped(mmap), only=lambda name: name.startswith("wv.")
         )
         wv = cls.from_tensors(stored.tensors)
         wv.lifecycle_events = stored.metadata.get("lifecycle_events", [])
