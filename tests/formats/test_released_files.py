@@ -22,7 +22,8 @@ PARAMETERS = {
     "epochs": 2,
     "workers": 1,
 }
-EXPECTED = None
+# Phrases join strings only.
+TEXT = [list(map(str, sentence)) for sentence in SENTENCES]
 
 
 def test_corpus():
@@ -32,18 +33,18 @@ def test_corpus():
 @pytest.mark.parametrize("name", ["vectors.kiln", "model.kiln"])
 def test_vectors(name):
     wv = KeyedVectors.load(FOLDER / name)
-    assert wv.index_to_key == KEYS
-    assert wv.get_vecattr(7, "count") == 8
-    np.testing.assert_allclose(wv[7], VECTOR, rtol=1e-6)
+    assert wv.index_to_key == ["a b", "7", "北京", "new_york", "rare"]
+    assert wv.get_vecattr("7", "count") == 8
+    np.testing.assert_allclose(wv["7"], [0.29189143, -0.29155776, -0.23919591], rtol=1e-6)
 
 
 def test_model():
     model = Word2Vec.load(FOLDER / "model.kiln")
     assert {name: getattr(model, name) for name in PARAMETERS} == PARAMETERS
     assert (model.comment, len(model.losses), model.phrases[["new", "york"]]) == ("kept", 2, ["new_york"])
-    assert model.score(SENTENCES[:1])[0] == pytest.approx(SCORE, rel=1e-5)
-    assert model.predict_output_word([7], 1)[0] == PREDICTION
-    assert model.train(SENTENCES, total_examples=1, epochs=1) == (36, 36)
+    assert model.score(TEXT[:1])[0] == pytest.approx(-4.154662, rel=1e-5)
+    assert model.predict_output_word(["7"], 1)[0] == ("new_york", pytest.approx(0.201456, rel=1e-5))
+    assert model.train(TEXT, total_examples=1, epochs=1) == (36, 36)
 
 
 def test_checkpoint(tmp_path):
