@@ -6,7 +6,7 @@ Each is named after the argument of `Corpus` that it fills, and takes that argum
 import contextlib
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -70,6 +70,14 @@ Checks = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+
+
+def corpus_of(arguments: dict[str, Any]) -> "Corpus":
+    """The corpus that a command's arguments describe."""
+    from wordkiln.corpus import Corpus
+
+    names = "column", "nrows", "encoding", "lowercase", "tokenize", "format", "unicode_errors", "checks"
+    return Corpus(list(map(Path, arguments["files"])), **{name: arguments[name] for name in names})
 
 
 def check_output(

@@ -1,7 +1,7 @@
 """`wordkiln encode`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -24,18 +24,8 @@ def encode(
 ) -> None:
     """Read and count a corpus once, and keep it for many training runs."""
     from wordkiln.cli.bar import progress_bar
-    from wordkiln.corpus import Corpus
 
-    choices: dict[str, Any] = {"tokenize": tokenize, "format": format, "unicode_errors": unicode_errors}
-    corpus = Corpus(
-        list(map(Path, files)),
-        column=column,
-        nrows=nrows,
-        encoding=encoding,
-        lowercase=lowercase,
-        checks=checks,
-        **choices,
-    )
+    corpus = described.corpus_of(locals())
     described.check_output(output, corpus)
     with progress_bar() as progress:
         encoded = corpus.encoded(progress=progress)

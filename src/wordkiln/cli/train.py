@@ -49,19 +49,9 @@ def train(
 ) -> None:
     """Train a model on text files or on a column of tables."""
     start = time.monotonic()
-    from wordkiln.corpus import Corpus
     from wordkiln.model import Word2Vec
 
-    choices: dict[str, Any] = {"tokenize": tokenize, "format": format, "unicode_errors": unicode_errors}
-    corpus = Corpus(
-        list(map(Path, files)),
-        column=column,
-        nrows=nrows,
-        encoding=encoding,
-        lowercase=lowercase,
-        checks=checks,
-        **choices,
-    )
+    corpus = described.corpus_of(locals())
     described.check_output(output, corpus, pretrained, checkpoint)
     if phrase_scoring == "npmi" and phrase_threshold is None:
         phrase_threshold = 0.5
