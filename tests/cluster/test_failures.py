@@ -7,14 +7,16 @@ import subprocess
 import sys
 import time
 
+import dask
 import numpy as np
 import pytest
 from cluster.rig import Watcher, die_at_exchange, local_client
 from corpora import topic_purity, topic_sentences, write_lines
 
 from wordkiln import Word2Vec, WordkilnError
-from wordkiln.training.cluster import ClusterError, connect, crew
+from wordkiln.training.cluster import ClusterError, connect, crew, rounds
 from wordkiln.training.cluster.member import Share
+from wordkiln.training.cluster.post import Post
 
 TOKENS, EPOCHS = 48_000, 3
 SMALL = {"vector_size": 17, "compute_loss": True, "epochs": EPOCHS, "sample": 0}
@@ -53,7 +55,8 @@ def test_a_worker_killed_in_the_middle_of_an_epoch_has_its_work_redone_once(proc
     assert model.train(corpus, total_words=TOKENS, epochs=EPOCHS) == (EPOCHS * TOKENS, EPOCHS * TOKENS)
     assert victim not in processes.nthreads() and f"{victim} is gone" in caplog.text
     assert counter.trained == EPOCHS * TOKENS
-    assert model.losses == pytest.approx(unbroken.losses, rel=0.05)
+    assert model.losses[0] == unbroken.losses[0] and model.losses[1] != unbroken.losses[1]
+    assert model.losses[-1] < 1.05 * unbroken.losses[-1]
     assert topic_purity(model.wv) == 1
 
 
@@ -109,6 +112,26 @@ def close_worker(client, worker):
     client.sync(worker.close)
 
 
+def test_the_rounds_of_an_unfinished_step_leave_no_trace(corpus, monkeypatch):
+    monkeypatch.setattr(rounds, "LEAST_ROUND_TOKENS", 1000)
+    monkeypatch.setattr(rounds, "LEAST_BAND", 2)
+    exchange = Post.exchange
+
+    def vectors_after_loss_at(number):
+        def dying(post, *arguments):
+            if (post.rank, post._number) == (1, number):
+                close_worker(client, post._worker)
+            return exchange(post, *arguments)
+
+        monkeypatch.setattr(Post, "exchange", dying)
+        with local_client(2) as client:
+            return Word2Vec(corpus, client=client, **SMALL).wv.vectors
+
+    # One exchange loads the weights, and each step has four.
+    first_round, last_round, next_step = map(vectors_after_loss_at, (5, 8, 9))
+    assert np.array_equal(first_round, last_round) and not np.array_equal(last_round, next_step)
+
+
 def test_a_step_that_a_survivor_finished_is_not_done_again(corpus, monkeypatch):
     train, steps = Share.train, []
     with local_client(2) as client:
@@ -146,7 +169,8 @@ def test_the_loss_of_the_last_worker_or_of_the_scheduler_is_an_error(corpus):
         watcher = Watcher(0, lambda: close_worker(client, client.cluster.workers[0]))
         with pytest.raises(ClusterError, match="Every worker"):
             Word2Vec(corpus, client=client, progress=watcher, **SMALL)
-    with local_client(1) as client:
+    # Closing the cluster would try to reach its scheduler for half a minute.
+    with dask.config.set({"distributed.comm.timeouts.connect": "1s"}), local_client(1) as client:
         watcher = Watcher(0, lambda: client.sync(client.cluster.scheduler.close))
         with pytest.raises(ClusterError, match="connection to the scheduler"):
             Word2Vec(corpus, client=client, progress=watcher, **SMALL)

@@ -1,7 +1,6 @@
 """The driver's view of a cluster: steps that survive the death of a worker."""
 
 import contextlib
-import itertools
 import logging
 import time
 import uuid
@@ -43,7 +42,7 @@ class ClusterBackend:
         self, text: ClusterText, task: Task, weights: Weights, progress: Progress
     ) -> Iterator["ClusterSession"]:
         for name in list(weights):
-            weights[name] = np.require(weights[name], np.float32, "CAWE")
+            weights[name] = np.require(weights[name], np.float32, ["C", "A", "W", "E"])
         with contextlib.closing(ClusterSession(text, task, weights, progress)) as session:
             try:
                 yield session
@@ -153,7 +152,9 @@ class ClusterSession:
         # The workers' matrices start as zeros.
         blocks = [(block, values) for block, values in self._blocks() if values.any()]
         for wave in _waves(blocks, len(holdings)):
-            self._call("load", dict(itertools.zip_longest(holdings, wave, fillvalue=(None, None))))
+            self._call(
+                "load", dict.fromkeys(holdings, (None, None)) | dict(zip(holdings, wave, strict=False))
+            )
         known = task.rows >= 0
         frequencies = (
             np.bincount(task.rows[known], text.counts[known], len(task.counts)) / self._rounds.tokens

@@ -15,7 +15,7 @@ def _narrowed(value: float) -> int:
 
 
 @helper
-def _widened(half: int) -> float:
+def _widened(half: int) -> np.float32:
     return np.uint32(uint32(half) << uint32(16)).view(np.float32)
 
 
@@ -57,13 +57,13 @@ def add_changes(
 
 
 @entry
-def blend_changes(totals: np.ndarray, factors: np.ndarray, extra: np.ndarray, changes: np.ndarray) -> None:
-    """changes = totals[0] * factors[0] + totals[1] * factors[1] + extra, with factors for each row."""
+def blend_changes(totals: np.ndarray, factors: np.ndarray, changes: np.ndarray) -> None:
+    """changes = totals[0] * factors[0] + totals[1] * factors[1] + totals[2], with factors for each row."""
     for row in range(uint64(len(changes))):
         first, second = factors[0, row], factors[1, row]
         for column in range(uint64(changes.shape[1])):
             blend = totals[0, row, column] * first + totals[1, row, column] * second
-            changes[row, column] = _narrowed(blend + extra[row, column])
+            changes[row, column] = _narrowed(blend + totals[2, row, column])
 
 
 @entry

@@ -20,7 +20,7 @@ T = TypeVar("T")
 CONNECT_SECONDS = 4
 WORKERS_SECONDS = 5
 """How long to wait for a first worker."""
-WATCH_SECONDS = 0.1
+WATCH_SECONDS = 0.25
 MOST_TRIES = 4
 _CUT_OFF = "The client is closed, or has lost its connection to the scheduler."
 
@@ -155,6 +155,8 @@ class Crew:
                     waiting, timeout=WATCH_SECONDS, return_when=asyncio.FIRST_EXCEPTION
                 )
                 errors = [error for call in done if (error := call.exception())]
+                if errors:  # A worker that is shutting down fails a moment before the scheduler drops it.
+                    await asyncio.sleep(WATCH_SECONDS)
                 # Dask would go on trying to reach a dead worker for half a minute.
                 if (errors or waiting) and (gone := calls.keys() - await self._present()):
                     raise WorkerLostError(min(gone))

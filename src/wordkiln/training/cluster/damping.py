@@ -54,7 +54,7 @@ class Curvature(NamedTuple):
         return cls(basis @ turn, np.maximum(np.append(values, rest), 0).astype(np.float32))
 
     def merge(self, totals: np.ndarray, lengths: np.ndarray, exposures: np.ndarray, out: np.ndarray) -> None:
-        """Write each row's merged change to `out`. `totals` and `lengths` are from `add_changes`."""
+        """Write each row's merged change to `out`, from what `add_changes` made. totals[2] is scratch."""
         plain, signed, squares = lengths + np.float32(1e-30)
         # Changes of equal length count as a worker each; a word that only one worker met counts as one.
         workers = np.maximum(plain**2 / squares, 1)
@@ -64,8 +64,9 @@ class Curvature(NamedTuple):
         noise = np.sqrt(np.maximum(damping * ((2 + together) / (2 + alone) - damping), 0))
         # Where the signs do not balance, the contrast holds a part of the sum.
         factors = np.stack((damping - noise * (signed / plain), noise))
-        along = (totals @ self.directions) * (factors[:, :-1] - factors[:, -1:]).transpose(0, 2, 1)
-        blend_changes(totals, factors[:, -1].copy(), along.sum(axis=0) @ self.directions.T, out)
+        along = (totals[:2] @ self.directions) * (factors[:, :-1] - factors[:, -1:]).transpose(0, 2, 1)
+        np.matmul(along.sum(axis=0), self.directions.T, out=totals[2])
+        blend_changes(totals, factors[:, -1].copy(), out)
 
 
 class Damping:
@@ -100,29 +101,23 @@ class Damping:
         if not self._slopes:  # No row can change.
             nothing = Curvature.of(np.zeros((1, config.vector_size), np.float32))
             return dict.fromkeys(self._weights, nothing)
-        vectors, root = samples["vectors"], SAMPLES**0.5
-        common = vectors.mean(axis=0, keepdims=True)
+        spread = {name: sample / SAMPLES**0.5 for name, sample in samples.items()}
+        common = {name: sample.mean(axis=0, keepdims=True) for name, sample in samples.items()}
         if config.sg:
+            # Each side is held back along its own common direction too. The other side settles there at once
+            # and is averaged, so a plain sum on this side would make that direction grow.
             to_inputs = to_outputs = float(context)
-            inputs = [vectors / root]
+            met = {name: [spread["vectors"], common[name]] for name in self._slopes}
+            outputs = {name: np.vstack((spread[name], common["vectors"])) for name in self._slopes}
         else:
             # The words of a context overlap in meaning: they act like half as many independent ones.
             apart, summed = context / 2, 1 if config.cbow_mean else context
             to_inputs, to_outputs = apart * summed / (context if config.average_error else 1), summed**2
-            inputs = [(vectors - common) / (root * apart**0.5), common]
-        # Each side is also held back along its own common direction. The other side settles there at once and
-        # is averaged, so a plain sum on this side would make that direction grow without end.
-        met = {name: [*inputs, samples[name].mean(axis=0, keepdims=True)] for name in self._slopes}
-        met["vectors"] = [
-            rows * slope**0.5
-            for name, slope in self._slopes.items()
-            for rows in (samples[name] / root, common)
-        ]
-        scales = {name: to_inputs if name == "vectors" else to_outputs for name in met}
-        found = {
-            name: Curvature.of(np.vstack(met[name], dtype=np.float32) * scales[name] ** 0.5) for name in met
-        }
-        return {name: found.get(name, found["vectors"]) for name in self._weights}
+            scatter = (samples["vectors"] - common["vectors"]) / (SAMPLES * apart) ** 0.5
+            met, outputs = {name: [scatter, common["vectors"]] for name in self._slopes}, spread
+        found = {name: Curvature.of(np.vstack(rows) * to_outputs**0.5) for name, rows in met.items()}
+        weighted = [outputs[name] * (to_inputs * slope) ** 0.5 for name, slope in self._slopes.items()]
+        return dict.fromkeys(self._weights, Curvature.of(np.vstack(weighted))) | found
 
 
 def _typical_rows(heat: np.ndarray) -> np.ndarray:

@@ -17,29 +17,32 @@ from wordkiln.training.cluster.rounds import BANDS, bands_of
 from wordkiln.training.trainer import read_only
 from wordkiln.training.workspace import Workspace
 
-# A shard is merged in parts that stay in the cache.
-PART_BYTES = 2**18
+# A shard is merged in parts that stay in the cache. Fresh memory for each would cost more than the merge.
+PART_FLOATS = 2**16
 
 
 class Shard:
     """Some rows of a matrix, with their values after the last merge."""
 
-    def __init__(self, name: str, band: int, live: np.ndarray, rows: np.ndarray, size: int) -> None:
+    def __init__(self, name: str, band: int, live: np.ndarray, rows: np.ndarray, scratch: np.ndarray) -> None:
         self.name, self.band, self.rows = name, band, np.ascontiguousarray(rows)
-        self._live = live
-        self._base = self._committed = np.ascontiguousarray(live[rows, :size])
+        self._live, self._scratch = live, scratch
+        self._base = np.ascontiguousarray(live[rows, : scratch.shape[2]])
+        # The last band is merged only as a step ends, so its base is always the committed one.
+        self._committed = self._base.copy() if band < BANDS - 1 else self._base
+        # Free again by the next merge, which no worker joins until it has every reply to this one.
+        self._outgoing, self._merged = np.empty((2, *self._base.shape), np.uint16)
 
     def commit(self) -> None:
-        # The last band is merged only as a step ends, so its base is always the committed one.
-        if self.band < BANDS - 1:
-            self._committed = self._base.copy()
+        if self._committed is not self._base:
+            self._committed[:] = self._base
 
     def roll_back(self) -> None:
         self._base[:] = self._committed
         self._live[self.rows, : self._base.shape[1]] = self._base
 
     def changes(self) -> list[np.ndarray]:
-        places, changes = np.empty(len(self.rows), np.int32), np.empty(self._base.shape, np.uint16)
+        places, changes = np.empty(len(self.rows), np.int32), self._outgoing
         found = find_changes(self._live, self.rows, self._base, places, changes)
         return [places[:found], changes[:found]]
 
@@ -54,11 +57,13 @@ class Shard:
         places = np.flatnonzero(is_changed).astype(np.int32)
         slots = np.cumsum(is_changed, dtype=np.int32) - 1
         received = [[slots[theirs], values] for theirs, values in received]
-        changes = np.empty((len(places), size), np.uint16)
-        part = max(1, PART_BYTES // (4 * size))
+        changes = self._merged[: len(places)]
+        part = self._scratch.shape[1]
         for first in range(0, len(places), part):
             here = places[first : first + part]
-            totals, lengths = np.zeros((2, len(here), size), np.float32), np.zeros((3, len(here)), np.float32)
+            totals = self._scratch.ravel()[: 3 * len(here) * size].reshape(3, len(here), size)
+            totals[:2] = 0
+            lengths = np.zeros((3, len(here)), np.float32)
             for (theirs, values), sign in zip(received, signs, strict=True):
                 start, stop = theirs.searchsorted(np.array([first, first + part], np.int32))
                 add_changes(theirs[start:stop] - first, values[start:stop], sign, totals, lengths)
@@ -73,16 +78,16 @@ class Replica:
     def __init__(self, workspace: Workspace, size: int, damping: Damping, post: Post) -> None:
         self._damping, self._post = damping, post
         self._exposures = np.zeros(BANDS)
+        scratch = np.empty((3, max(1, PART_FLOATS // size), size), np.float32)
         bands = {name: bands_of(heat) for name, heat in damping.heat.items()}
         self._shards = [
             [
-                Shard(name, band, workspace.rows_of(name), bands[name][band][owner :: post.workers], size)
+                Shard(name, band, workspace.rows_of(name), bands[name][band][owner :: post.workers], scratch)
                 for band, name in itertools.product(range(BANDS), bands)
                 if len(bands[name][band])
             ]
             for owner in range(post.workers)
         ]
-        self.commit()
 
     def commit(self) -> None:
         for shard in itertools.chain(*self._shards):
@@ -120,5 +125,6 @@ class Replica:
 def _pair(parcel: Parcel, index: int) -> list[np.ndarray]:
     """A shard's places and changes, in the one form that the loops are compiled for."""
     return [
-        read_only(np.require(array, requirements="CA")) for array in parcel.arrays[2 * index : 2 * index + 2]
+        read_only(np.require(array, requirements=["C", "A"]))
+        for array in parcel.arrays[2 * index : 2 * index + 2]
     ]

@@ -1,7 +1,7 @@
 """When the workers merge which rows.
 
-A step is a part of an epoch that ends in a merge of all rows. It has 16 rounds. The rows are sorted into
-five bands by how often they are trained, and band b is merged after every 2**b rounds.
+A step is a part of an epoch that ends in a merge of all rows. It has up to 16 rounds. The rows are sorted
+into five bands by how often they are trained, and band b is merged after every 2**b rounds.
 """
 
 import itertools
@@ -18,9 +18,10 @@ BANDS = 5
 # Each band and those before it have a third of the rows that they have together with the next.
 BAND_GROWTH = 3
 LEAST_BAND = 1024
-# A run has this many steps for each doubling of the workers, at least.
-STEPS_PER_DOUBLING = 5
-# A long run has more: a step ends once each worker has read this many tokens for each word of the vocabulary.
+# A run has this many steps for each other worker whose changes a worker has not seen, up to a limit.
+STEPS_PER_PEER = 5
+ENOUGH_STEPS = 15
+# A long run has more: a step ends once each thread has read this many tokens for each word of the vocabulary.
 STEP_TOKENS_PER_WORD = 1000
 LEAST_LONG_STEP = 10_000_000
 # A small corpus has fewer rounds, so that each worker has this many tokens in one.
@@ -40,11 +41,11 @@ class Rounds:
 
     @classmethod
     def of(cls, tokens: int, words: int, config: Config, workers: int, threads: int) -> Self:
-        least = STEPS_PER_DOUBLING * max(1.0, math.log2(workers)) / config.epochs
-        longest = workers * max(STEP_TOKENS_PER_WORD * words, LEAST_LONG_STEP)
+        least = min(STEPS_PER_PEER * max(1, workers - 1), ENOUGH_STEPS) / config.epochs
+        longest = workers * threads * max(STEP_TOKENS_PER_WORD * words, LEAST_LONG_STEP)
         steps = math.ceil(max(least, tokens / longest))
         worthwhile = tokens // (steps * workers * LEAST_ROUND_TOKENS)
-        per_step = max(1, min(2 ** (BANDS - 1), worthwhile)) if workers > 1 else 1
+        per_step = max(1, min(2 ** (BANDS - 1), workers**2, worthwhile))
         threads = max(1, min(threads, tokens // (steps * per_step * workers * THREAD_TOKENS)))
         return cls(tokens, steps, per_step, threads)
 
