@@ -7,10 +7,12 @@ import numpy as np
 from benchmarks import trainers
 from benchmarks.harness import Row
 
+EPOCHS = 2
 SETTINGS = ({"vector_size": 50}, {"vector_size": 300}, {"window": 10}, {"negative": 15})
 
 
 def compared(work, corpus, scratch, parameters, paths=("lists",)):
+    parameters = parameters | {"epochs": EPOCHS}
     trainers.warm_up(scratch, parameters)
     before = trainers.wordkiln(corpus, scratch, parameters)[0].seconds
     theirs = min(trainers.gensim(corpus, scratch, parameters, path).seconds for path in paths)

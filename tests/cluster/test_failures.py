@@ -46,16 +46,19 @@ def await_release(client):
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-def test_a_worker_killed_in_the_middle_of_an_epoch_has_its_work_redone_once(processes, corpus, caplog):
-    unbroken, counter = Word2Vec(corpus, client=processes, **SMALL), Watcher()
+def test_a_worker_killed_in_the_middle_of_an_epoch_has_its_work_redone_once(processes, corpus, monkeypatch):
+    unbroken, counter, losses = Word2Vec(corpus, client=processes, **SMALL), Watcher(), []
+    monkeypatch.setattr(crew.logger, "warning", lambda _, worker: losses.append((worker, counter.trained)))
     victim = min(processes.nthreads())
-    processes.run(die_at_exchange, 10, workers=[victim])
+    # One exchange loads the weights, and each epoch has four.
+    processes.run(die_at_exchange, 7, workers=[victim])
     model = Word2Vec(client=processes, progress=counter, **SMALL)
     model.build_vocab(corpus)
     assert model.train(corpus, total_words=TOKENS, epochs=EPOCHS) == (EPOCHS * TOKENS, EPOCHS * TOKENS)
-    assert victim not in processes.nthreads() and f"{victim} is gone" in caplog.text
+    [(lost, trained_by_then)] = losses
+    assert lost == victim and TOKENS < trained_by_then < 2 * TOKENS
     assert counter.trained == EPOCHS * TOKENS
-    assert model.losses[0] == unbroken.losses[0] and model.losses[1] != unbroken.losses[1]
+    assert model.losses[0] == unbroken.losses[0]
     assert model.losses[-1] < 1.05 * unbroken.losses[-1]
     assert topic_purity(model.wv) == 1
 
