@@ -77,8 +77,8 @@ def test_blocks_shrink_where_one_word_is_drawn_many_times():
 
 @pytest.mark.parametrize("mode", MODES)
 def test_private_rows_and_locks(mode):
-    text = [*sentences(), list(range(300))]
-    locks = np.resize(np.float32([1, 0, 0.5]), 300)
+    text = [*sentences(), list(range(1100))]
+    locks = np.resize(np.float32([1, 0, 0.5]), 1100)
     rig = Rig(text, locks=locks, threads=2, vector_size=17, compute_loss=True, **MODES[mode])
     assert_equals_reference(rig, locks)
     assert np.array_equal(rig.weights["vectors"][locks == 0], rig.start["vectors"][locks == 0])

@@ -13,7 +13,7 @@ from wordkiln.kernels.simd import I32, I64, Array, Lanes, Simd, prefetch_row, ro
 # Links of a path that are copied at once. Paths and lists of outputs need this much room past their end.
 LINKS = 16
 # The nodes above this depth are used so often that they stay in the cache.
-WARM_DEPTH = 8
+WARM_DEPTH = 10
 
 
 @helper
@@ -62,7 +62,7 @@ def list_path(
     at: int,
 ) -> int:
     """Append the inner nodes of a Huffman path; returns the list's new end."""
-    _copy_path(size, paths, start, stop - start, outputs, at, section[0], section[1], section[2])
+    _copy_path(size, paths, start, stop - start, outputs, at, section)
     for link in range(start + WARM_DEPTH, stop):
         prefetch_row(size, weights, section[0] + (paths[uint64(link)] >> 1))
     return at + stop - start

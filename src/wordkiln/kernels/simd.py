@@ -200,6 +200,7 @@ def row_intrinsic(emit: Callable[..., None]) -> Any:
     """Make `emit(simd, ...)` callable from Numba as `emit(size, ...)`, where `size` is a constant.
 
     A parameter annotated `int` takes a constant too. Other numbers arrive as int64 or float32 values.
+    A tuple fills a parameter with each of its items.
     """
     constants = [p.annotation in (int, "int") for p in inspect.signature(emit).parameters.values()][1:]
 
@@ -211,11 +212,17 @@ def row_intrinsic(emit: Callable[..., None]) -> Any:
         target = types.float32 if isinstance(kind, types.Float) else types.int64
         return simd.context.cast(simd.builder, value, kind, target)
 
+    def spread(builder: ir.IRBuilder, kind: Any, value: ir.Value) -> list[tuple[Any, ir.Value]]:
+        if not isinstance(kind, types.BaseTuple):
+            return [(kind, value)]
+        items = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
+        return [leaf for item in items for leaf in spread(builder, *item)]
+
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, packed: list[ir.Value]) -> ir.Value:
-        size, *kinds = signature.args[0]
+        (size, _), *given = spread(builder, signature.args[0], packed[0])
         simd = Simd(context, builder, size.literal_value)
-        arguments = zip(constants, kinds, cgutils.unpack_tuple(builder, packed[0])[1:], strict=True)
-        emit(simd, *(convert(simd, *argument) for argument in arguments))
+        arguments = zip(constants, given, strict=True)
+        emit(simd, *(convert(simd, is_constant, *argument) for is_constant, argument in arguments))
         return context.get_dummy_value()
 
     def typer(_: Any, *arguments: types.Type) -> Any:

@@ -55,7 +55,7 @@ class ThreadSession:
     ) -> None:
         self.steps = len(plan.jobs)
         self._plan, self._pool, self._bound, self._progress = plan, pool, bound, progress
-        self._busiest = workspace.rows_of("vectors")[:HOT_ROWS]
+        self._busiest = workspace.rows_of("vectors")[: HOT_ROWS["vectors"]]
         self._trainers = [Trainer(plan, workspace, thread) for thread in range(threads)]
         self._trainers[0].compile()
 

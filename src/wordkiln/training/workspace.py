@@ -10,8 +10,8 @@ from wordkiln.kernels.architectures import HIDDEN_ROWS
 from wordkiln.weights import Weights, padded_width
 
 MATRICES = ("vectors", "syn1", "syn1neg")
-# The rows of each matrix that every thread trains a copy of.
-HOT_ROWS = 256
+# The rows of each matrix that every thread trains a copy of. Each word trains many of the tree's nodes.
+HOT_ROWS = {"vectors": 256, "syn1": 1024, "syn1neg": 256}
 HUGE_PAGE = 2 << 20
 # A large matrix gives its memory back in pieces of this size while it is copied out.
 RELEASE_BYTES = 64 << 20
@@ -26,9 +26,9 @@ class Workspace:
     def __init__(self, weights: Weights, threads: int) -> None:
         self._weights = weights
         self._size = weights["vectors"].shape[1]
-        lengths = [len(weights[name]) if name in weights else 0 for name in MATRICES]
+        lengths = [len(weights.get(name, ())) for name in MATRICES]
         self._starts = np.cumsum([0, *lengths]).tolist()
-        self._hot = [min(length, HOT_ROWS) if threads > 1 else 0 for length in lengths]
+        self._hot = [min(len(weights.get(name, ())), HOT_ROWS[name]) * (threads > 1) for name in MATRICES]
         self._thread_rows = 2 * sum(self._hot) + HIDDEN_ROWS
         shape = self._starts[-1] + threads * self._thread_rows, padded_width(self._size)
         pages = -(-4 * shape[0] * shape[1] // HUGE_PAGE)

@@ -166,7 +166,8 @@ class Share:
             self._replica.commit()
         self._steps_done += 1
         self._last_tally = functools.reduce(Tally.plus, tallies)._replace(steps=1)
-        check_bounded(self.weights["vectors"][:HOT_ROWS], self._task.bound, self._task.config.alpha)
+        busiest = self.weights["vectors"][: HOT_ROWS["vectors"]]
+        check_bounded(busiest, self._task.bound, self._task.config.alpha)
         return self._last_tally, self._post.bytes_sent - sent_before
 
     def _train_jobs(self, jobs: list[tuple[int, Job]]) -> Tally:
