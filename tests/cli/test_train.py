@@ -119,13 +119,14 @@ def test_help_lists_every_command(run):
     assert all(command in out for command in COMMANDS)
 
 
-def test_the_bar_shows_speed_and_time_left(monkeypatch):
+@pytest.mark.parametrize(("done", "speed"), [(20_000_000, "10.0M"), (20_000, "10,000")])
+def test_the_bar_shows_speed_and_time_left(monkeypatch, done, speed):
     clock = iter([0, 0, 2])
     monkeypatch.setattr("wordkiln.cli.bar.time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     meter = Meter()
-    meter.start("Training", 100_000_000, "words")
-    meter.advance(20_000_000)
-    assert meter.figures() == " 20%  10.0M words/s  0:00:08 left"
+    meter.start("Training", 5 * done, "words")
+    meter.advance(done)
+    assert meter.figures() == f" 20%  {speed} words/s  0:00:08 left"
 
 
 def test_demo_finds_weekdays(run):

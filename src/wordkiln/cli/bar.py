@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 
+from wordkiln.cli.terminal import rough
 from wordkiln.progress import Progress
 
 DRAW_SECONDS = 0.25
@@ -37,7 +38,7 @@ class Meter(Progress):
             if not self.done:
                 return ""
             speed = self.done / max(time.monotonic() - self._since, 1e-9)
-            text = f"{speed / 1e6:.1f}M {self.unit}/s"
+            text = f"{rough(speed)} {self.unit}/s"
             if not self.total:
                 return text
             left = datetime.timedelta(seconds=round(max(self.total - self.done, 0) / speed))

@@ -12,7 +12,7 @@ import typer
 
 from wordkiln.cli import corpus_options as described
 from wordkiln.cli.bar import progress_bar
-from wordkiln.cli.terminal import printable
+from wordkiln.cli.terminal import printable, rough
 from wordkiln.config import Config
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def summary(model: "Word2Vec", trained: int, seconds: float) -> str:
         f"Vocabulary: {len(model.wv):,} words, with vectors of size {model.vector_size}.",
         *(f"Epoch {number}: loss {loss:,.0f}" for number, loss in enumerate(model.losses, 1)),
         *[f"Resumed after {earlier:,} words, from the checkpoint."] * (earlier > 0),
-        f"Elapsed: {seconds:.1f} s for {model.epochs} epochs, {speed / 1e6:.1f}M words a second.",
+        f"Elapsed: {seconds:.1f} s for {model.epochs} epochs, {rough(speed)} words a second.",
     ]
     return "\n".join(lines)
 
