@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import dask
@@ -202,9 +203,12 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
 
 
 @pytest.mark.parametrize("address", ["", "tcp://127.0.0.1:port", "htp://127.0.0.1:0"])
-def test_a_misspelt_address_is_refused(address):
-    with pytest.raises(WordkilnError, match="looks like tcp://host:8786"), connect(address):
+def test_a_misspelt_address_is_refused_and_leaves_no_thread(address):
+    before = set(threading.enumerate())
+    with pytest.raises(WordkilnError, match="looks like tcp://host:8786") as refusal, connect(address):
         pass
+    assert refusal.tb  # Still held, so the garbage collector cannot have closed the client.
+    assert not [thread for thread in set(threading.enumerate()) - before if "IO loop" in thread.name]
 
 
 def test_a_cluster_without_workers_is_an_error(corpus, monkeypatch):

@@ -32,17 +32,19 @@ def connect(address: str) -> Iterator[Any]:
     misspelt = f"{address!r} is not a scheduler's address, which looks like tcp://host:8786."
     if not address.strip():  # Dask would start a cluster of its own.
         raise ParameterError(misspelt)
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except OSError as error:
-        raise ClusterError(
-            f"No Dask scheduler answers at {address}. Check that `dask scheduler` runs at that address."
-        ) from error
-    except (ValueError, OverflowError) as error:
-        raise ParameterError(misspelt) from error
-    except (RuntimeError, TypeError) as error:
-        raise ClusterError(f"Cannot connect to {address}: {error}") from error
+    # A client that fails to connect must be closed too: left to the garbage collector, it can deadlock Dask.
+    client = distributed.Client.__new__(distributed.Client)
     with contextlib.closing(client):
+        try:
+            client.__init__(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except OSError as error:
+            raise ClusterError(
+                f"No Dask scheduler answers at {address}. Check that `dask scheduler` runs at that address."
+            ) from error
+        except (ValueError, OverflowError) as error:
+            raise ParameterError(misspelt) from error
+        except (RuntimeError, TypeError) as error:
+            raise ClusterError(f"Cannot connect to {address}: {error}") from error
         yield client
 
 
