@@ -9,7 +9,7 @@ from benchmarks.harness import ROW_HEADER, run_suite, table
 from benchmarks.trainers import MODES
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = [DOCS / "performance.md", DOCS / "parameters.md"]
+PAGES = [DOCS / "performance.md", DOCS / "parameters.md", DOCS / "cluster.md"]
 
 
 def write_table(suite, rows):

@@ -1,19 +1,14 @@
-"""Training on worker processes of this machine.
-
-`python -m benchmarks.cluster DATA WORKERS` prints each mode's accuracy and traffic instead; 0 is no cluster.
-"""
+"""Quality and traffic on Dask worker processes of this machine, beside one machine's quality."""
 
 import contextlib
 import logging
-import sys
-import tempfile
-from pathlib import Path
 
-from benchmarks.harness import Row
+from benchmarks import quality
+from benchmarks.trainers import MODES
 from tests.cluster.rig import local_client
-from tests.corpora import MODES, topic_sentences, write_lines
 from wordkiln import Word2Vec
-from wordkiln.evaluation import evaluate_file
+
+HEADER = ["mode", "one machine", "4 workers", "8 workers", "bytes a word, 4 workers", "8 workers"]
 
 
 class Traffic(logging.Handler):
@@ -21,40 +16,39 @@ class Traffic(logging.Handler):
 
     def __init__(self):
         super().__init__()
-        self.bytes = 0
+        self.bytes = self.words = 0
 
     def emit(self, record):
         if record.levelno == logging.DEBUG:
-            self.bytes += record.args[1]
+            _, sent, words = record.args
+            self.bytes, self.words = self.bytes + sent, self.words + words
 
 
-def train(data, scratch, workers, **parameters):
-    """Returns the model, and the bytes that the workers sent each other."""
-    traffic, logger = Traffic(), logging.getLogger("wordkiln.training.cluster")
+@contextlib.contextmanager
+def traffic():
+    counter, logger = Traffic(), logging.getLogger("wordkiln.training.cluster")
     logger.setLevel(logging.DEBUG)
-    with local_client(workers, processes=True) if workers else contextlib.nullcontext() as client:
-        # So that every process has its compiled code.
-        Word2Vec(write_lines(scratch / "small.txt", topic_sentences()), client=client, epochs=1, **parameters)
-        logger.addHandler(traffic)
-        model = Word2Vec(data / "wiki-en.txt", client=client, **parameters)
-        logger.removeHandler(traffic)
-    return model, traffic.bytes
+    logger.addHandler(counter)
+    try:
+        yield counter
+    finally:
+        logger.removeHandler(counter)
 
 
-def run(data: Path, scratch: Path) -> list[Row]:
-    two, one = (train(data, scratch, workers, sg=1)[0].total_train_time for workers in (2, 1))
-    return [Row("skip-gram on two Dask workers of one thread", two, one, against="one worker")]
+def mean_quality(data, scratch, mode, client=None):
+    paths = {seed: scratch / f"{seed}.kiln" for seed in quality.SEEDS}
+    for seed, path in paths.items():
+        Word2Vec(data / "wiki-en.txt", client=client, seed=seed, **MODES[mode]).wv.save(path)
+    return quality.mean_quality(paths.values(), data)
 
 
-def report(data, workers):
-    for mode, parameters in MODES.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            model, sent = train(data, Path(scratch), workers, **parameters)
-        questions = data / "eval" / "questions-words.txt"
-        score = evaluate_file(model.wv.index_to_key, model.wv.vectors, questions, restrict_vocab=30_000).score
-        per_word = sent / (model.epochs * model.corpus_total_words)
-        print(f"{mode}: {100 * score:.1f}%, {per_word:.1f} bytes a word, {model.total_train_time:.1f} s")
-
-
-if __name__ == "__main__":
-    report(Path(sys.argv[1]), int(sys.argv[2]))
+def run(data, scratch):
+    scores = {mode: [mean_quality(data, scratch, mode)] for mode in MODES}
+    costs = {mode: [] for mode in MODES}
+    for workers in 4, 8:
+        with local_client(workers, processes=True) as client:
+            for mode in MODES:
+                with traffic() as sent:
+                    scores[mode].append(mean_quality(data, scratch, mode, client))
+                costs[mode].append(f"{sent.bytes / sent.words:.0f}")
+    return [[mode, *scores[mode], *costs[mode]] for mode in MODES]
