@@ -1,4 +1,4 @@
-"""Quality and traffic on Dask worker processes of this machine, beside one machine's quality."""
+"""Quality and traffic on Dask worker processes of this machine."""
 
 import contextlib
 import logging
@@ -8,7 +8,7 @@ from benchmarks.trainers import MODES
 from tests.cluster.rig import local_client
 from wordkiln import Word2Vec
 
-HEADER = ["mode", "one machine", "4 workers", "8 workers", "bytes a word, 4 workers", "8 workers"]
+HEADER = ["mode", "4 workers", "8 workers", "bytes a word, 4 workers", "8 workers"]
 
 
 class Traffic(logging.Handler):
@@ -35,7 +35,7 @@ def traffic():
         logger.removeHandler(counter)
 
 
-def mean_quality(data, scratch, mode, client=None):
+def mean_quality(data, scratch, mode, client):
     paths = {seed: scratch / f"{seed}.kiln" for seed in quality.SEEDS}
     for seed, path in paths.items():
         Word2Vec(data / "wiki-en.txt", client=client, seed=seed, **MODES[mode]).wv.save(path)
@@ -43,7 +43,7 @@ def mean_quality(data, scratch, mode, client=None):
 
 
 def run(data, scratch):
-    scores = {mode: [mean_quality(data, scratch, mode)] for mode in MODES}
+    scores = {mode: [] for mode in MODES}
     costs = {mode: [] for mode in MODES}
     for workers in 4, 8:
         with local_client(workers, processes=True) as client:
