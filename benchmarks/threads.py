@@ -1,6 +1,8 @@
-"""How training gains from a second thread, and what a processor without AVX-512 loses."""
+"""How training gains from a second thread, and from AVX-512 where the processor has it."""
 
 import json
+
+from llvmlite.binding import get_host_cpu_features
 
 from benchmarks.harness import Row, run_python
 from benchmarks.trainers import MODES
@@ -38,12 +40,8 @@ def run(data, scratch):
             Row(f"{mode}: 2 threads", two, one, "s", "1 thread"),
             Row("the hardware's limit: two unrelated runs at once, per run", apart, one, "s", "1 thread"),
             Row("`workers=8`", eight, two, "s", "`workers=2`"),
-            Row(
-                "compiled for AVX2 only",
-                run_python(*arguments, 2, **AVX2).result[0],
-                two,
-                "s",
-                "this processor",
-            ),
         ]
+        if get_host_cpu_features().get("avx512f"):
+            narrow = run_python(*arguments, 2, **AVX2).result[0]
+            rows.append(Row("compiled for AVX2 only", narrow, two, "s", "AVX-512"))
     return rows
