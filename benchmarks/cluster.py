@@ -8,6 +8,7 @@ from benchmarks.trainers import MODES
 from tests.cluster.rig import local_client
 from wordkiln import Word2Vec
 
+SEEDS = (1, 2)
 HEADER = ["mode", "4 workers", "8 workers", "bytes a word, 4 workers", "8 workers"]
 
 
@@ -36,7 +37,7 @@ def traffic():
 
 
 def mean_quality(data, scratch, mode, client):
-    paths = {seed: scratch / f"{seed}.kiln" for seed in quality.SEEDS}
+    paths = {seed: scratch / f"{seed}.kiln" for seed in SEEDS}
     for seed, path in paths.items():
         Word2Vec(data / "wiki-en.txt", client=client, seed=seed, **MODES[mode]).wv.save(path)
     return quality.mean_quality(paths.values(), data)
