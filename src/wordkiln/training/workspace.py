@@ -14,7 +14,7 @@ MATRICES = ("vectors", "syn1", "syn1neg")
 HOT_ROWS = {"vectors": 256, "syn1": 1024, "syn1neg": 256}
 HUGE_PAGE = 2 << 20
 # A large matrix gives its memory back in pieces of this size while it is copied out.
-RELEASE_BYTES = 64 << 20
+RELEASE_BYTES = 4 << 20
 
 
 class Workspace:
