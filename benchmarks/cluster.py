@@ -8,7 +8,7 @@ from benchmarks.trainers import MODES
 from tests.cluster.rig import local_client
 from wordkiln import Word2Vec
 
-SEEDS = (1, 2)
+SEEDS = (3, 4)  # The merge rule was chosen on seeds 1 and 2.
 HEADER = ["mode", "4 workers", "8 workers", "bytes a word, 4 workers", "8 workers"]
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from wordkiln.config import Config
+from wordkiln.training.cluster import damping
 from wordkiln.training.cluster.damping import Curvature
 from wordkiln.training.cluster.replica import Shard
 from wordkiln.training.cluster.rounds import BANDS, Rounds, bands_of
@@ -30,6 +31,12 @@ def merge(changes, exposure, signs=(1.0, -1.0) * (WORKERS // 2)):
     return live, len(merged[0])
 
 
+@pytest.fixture
+def no_catching_up(monkeypatch):
+    monkeypatch.setattr(damping, "CATCH_UP", 0.0)
+
+
+@pytest.mark.usefixtures("no_catching_up")
 @pytest.mark.parametrize("exposure", [1e-4, 0.03, 1, 1000])
 @pytest.mark.parametrize("busy", [1, 3, WORKERS])
 def test_rows_get_as_near_their_optimum_as_on_one_machine(exposure, busy):
@@ -39,6 +46,22 @@ def test_rows_get_as_near_their_optimum_as_on_one_machine(exposure, busy):
     assert np.allclose(merged, optimum * -np.expm1(-exposure * VALUES), rtol=0.01, atol=0)
 
 
+@pytest.mark.parametrize(
+    ("exposure", "busy", "beyond"), [(1e-5, WORKERS, 1.35), (1e-5, 2, 1.2), (1e-5, 1, 1), (1000, WORKERS, 1)]
+)
+def test_only_unsettled_rows_that_several_workers_met_catch_up(exposure, busy, beyond):
+    alone = np.ones((ROWS, SIZE)) * -np.expm1(-exposure * VALUES / busy)
+    merged, _ = merge([alone] * busy + [0] * (WORKERS - busy), exposure)
+    assert np.allclose(merged, beyond * -np.expm1(-exposure * VALUES), rtol=0.01, atol=0)
+
+
+def test_catching_up_passes_the_optimum_by_under_a_tenth():
+    for exposure in np.geomspace(0.01, 100, 17):
+        alone = np.ones((ROWS, SIZE)) * -np.expm1(-exposure * VALUES / WORKERS)
+        assert merge([alone] * WORKERS, exposure)[0].max() < 1.1
+
+
+@pytest.mark.usefixtures("no_catching_up")
 @pytest.mark.parametrize("exposure", [1e-3, 1, 1000])
 def test_rows_keep_the_noise_that_one_machine_leaves(exposure):
     noise = RNG.standard_normal((WORKERS, ROWS, SIZE)) * np.sqrt(-np.expm1(-2 * exposure * VALUES / WORKERS))

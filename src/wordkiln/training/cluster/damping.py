@@ -28,6 +28,9 @@ from wordkiln.weights import Weights, check_bounded
 # Typical values of σ′.
 TARGET_SLOPE = 0.2
 NEGATIVE_SLOPE = 0.05
+# Workers learn from each other late, which costs about a point of accuracy. So a row that is far from
+# settling goes up to this share beyond the sum. At 1, CBOW behaves as if its rate were raised.
+CATCH_UP = 0.4
 SAMPLES = 512
 DIRECTIONS = 8
 POWER_STEPS = 3
@@ -62,6 +65,7 @@ class Curvature(NamedTuple):
         together, alone = np.expm1(-x), np.expm1(-x / workers)
         damping = together / (workers * alone)
         noise = np.sqrt(np.maximum(damping * ((2 + together) / (2 + alone) - damping), 0))
+        damping *= 1 + CATCH_UP * (damping - 1 / workers)
         # Where the signs do not balance, the contrast holds a part of the sum.
         factors = np.stack((damping - noise * (signed / plain), noise))
         along = (totals[:2] @ self.directions) * (factors[:, :-1] - factors[:, -1:]).transpose(0, 2, 1)
