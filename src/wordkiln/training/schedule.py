@@ -1,6 +1,7 @@
 """How a run is cut into jobs, and the rate and the seed of each."""
 
 import functools
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,15 @@ class Job(NamedTuple):
     stop: int
     first_rate: float
     last_rate: float
+
+    def parts(self, most: int) -> list["Job"]:
+        """The same tokens and rates, in up to `most` jobs."""
+        tokens, fall = self.stop - self.start, self.last_rate - self.first_rate
+        count = max(1, min(most, tokens))
+        inner = (tokens * number // count for number in range(1, count))
+        marks = [(self.start + cut, self.first_rate + fall * cut / tokens) for cut in inner]
+        ends = pairwise([(self.start, self.first_rate), *marks, (self.stop, self.last_rate)])
+        return [Job(self.seed, start, stop, first, last) for (start, first), (stop, last) in ends]
 
 
 class Epoch(NamedTuple):

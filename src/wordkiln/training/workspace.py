@@ -24,7 +24,7 @@ class Workspace:
     """
 
     def __init__(self, weights: Weights, threads: int) -> None:
-        self._weights = weights
+        self._weights, self.threads = weights, threads
         self._size = weights["vectors"].shape[1]
         lengths = [len(weights.get(name, ())) for name in MATRICES]
         self._starts = np.cumsum([0, *lengths]).tolist()
