@@ -27,12 +27,15 @@ class Job(NamedTuple):
 
     def parts(self, most: int) -> list["Job"]:
         """The same tokens and rates, in up to `most` jobs."""
-        tokens, fall = self.stop - self.start, self.last_rate - self.first_rate
-        count = max(1, min(most, tokens))
-        inner = (tokens * number // count for number in range(1, count))
-        marks = [(self.start + cut, self.first_rate + fall * cut / tokens) for cut in inner]
-        ends = pairwise([(self.start, self.first_rate), *marks, (self.stop, self.last_rate)])
-        return [Job(self.seed, start, stop, first, last) for (start, first), (stop, last) in ends]
+        tokens = self.stop - self.start
+        count = min(most, tokens)
+        if count <= 1:
+            return [self]
+        whole, parts = Epoch(self.seed, self.first_rate, self.last_rate), []
+        for start, stop in pairwise(tokens * number // count for number in range(count + 1)):
+            _, first_rate, last_rate = whole.part(start / tokens, stop / tokens)
+            parts.append(Job(self.seed, self.start + start, self.start + stop, first_rate, last_rate))
+        return parts
 
 
 class Epoch(NamedTuple):
