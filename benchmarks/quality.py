@@ -13,10 +13,10 @@ HEADER = ["mode", "gensim", "1 thread", "2 threads", "8 threads", "32 threads"]
 
 # wordkiln starts no more threads than there are cores. This lifts that cap, to measure the merge at scale.
 UNCAPPED = """
-import json, sys, wordkiln, wordkiln.machine
+import json, sys, wordkiln, wordkiln._core.machine
 from concurrent.futures import ThreadPoolExecutor
 corpus, runs, at_once = wordkiln.Corpus(sys.argv[1]).encoded(), json.loads(sys.argv[2]), int(sys.argv[3])
-wordkiln.machine.available_cores = lambda: 1000
+wordkiln._core.machine.available_cores = lambda: 1000
 with ThreadPoolExecutor(at_once) as pool:
     list(pool.map(lambda path: wordkiln.Word2Vec(corpus, **runs[path]).wv.save(path), runs))
 """

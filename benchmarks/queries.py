@@ -58,7 +58,7 @@ def random_vectors(count):
 
 def in_process(scratch, count=70_000):
     random_vectors(count).save_word2vec_format(scratch / "source.bin", binary=True)
-    run_python("import wordkiln.formats.numbers")
+    run_python("import wordkiln.formats.float_text")
     times = run_python(JOBS, scratch).result
     return [
         Row(f"{job}, {count:,} words", 1e3 * ours, 1e3 * theirs, "ms")

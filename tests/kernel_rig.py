@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wordkiln.config import Config
 from wordkiln.corpus import encode
-from wordkiln.huffman import Tree
 from wordkiln.kernels.job import noise_lag
+from wordkiln.method.config import Config
+from wordkiln.method.huffman import Tree
 from wordkiln.training.backend import Task
 from wordkiln.training.schedule import Job
 from wordkiln.training.trainer import Plan, Trainer

@@ -9,11 +9,11 @@ from typing import Any, Literal, Self
 import numpy as np
 
 import wordkiln
+from wordkiln._core.extras import require
 from wordkiln.corpus import EncodedCorpus
 from wordkiln.corpus.tokenizers import Tokenizer
 from wordkiln.documents import encode_documents, find_rows
 from wordkiln.errors import ParameterError, UsageError, VocabularyError
-from wordkiln.extras import require
 from wordkiln.formats.container import kind_of
 from wordkiln.vectors import open_vectors
 

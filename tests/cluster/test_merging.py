@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from wordkiln.config import Config
+from wordkiln.method.config import Config
 from wordkiln.training.cluster import damping
 from wordkiln.training.cluster.damping import Curvature
 from wordkiln.training.cluster.replica import Shard

@@ -1,6 +1,6 @@
 import pytest
 
-from wordkiln.corpus import batches, builder, encoder
+from wordkiln.corpus.encoding import batches, builder, encoder
 
 
 @pytest.fixture(params=["python", "compiled"])

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from wordkiln.cli import main
-from wordkiln.corpus import Corpus, EncodedCorpus, builder, encode
+from wordkiln.corpus import Corpus, EncodedCorpus, encode
+from wordkiln.corpus.encoding import builder
 from wordkiln.errors import CorpusError, FormatError, StorageError
 from wordkiln.formats import container
 from wordkiln.formats.keys import pack_keys

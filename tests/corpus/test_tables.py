@@ -6,7 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from wordkiln import WordkilnError
-from wordkiln.corpus import Corpus, batches, encode, limits
+from wordkiln.corpus import Corpus, encode, limits
+from wordkiln.corpus.encoding import batches
 from wordkiln.errors import CorpusError
 
 CLEAN = "id,word_seg,class\n0,北京 上海,1\n1,NA,2\n2,null,1\n3,007,3\n"

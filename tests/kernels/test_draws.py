@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from kernel_rig import Rig
 
-from wordkiln import sampling
+from wordkiln.method import sampling
 
 SMALL = {"vector_size": 17, "compute_loss": True}
 

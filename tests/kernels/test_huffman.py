@@ -6,8 +6,8 @@ import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wordkiln.huffman import Tree
-from wordkiln.model.language import tree_log_probabilities
+from wordkiln.method.huffman import Tree
+from wordkiln.models.likelihood import tree_log_probabilities
 
 COUNTS = st.lists(st.integers(0, 6) | st.integers(1, 10**12), min_size=1, max_size=60)
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)

@@ -6,8 +6,8 @@ import reference
 from corpora import MODES
 from kernel_rig import Rig
 
+from wordkiln._core.jit import entry
 from wordkiln.kernels.hot_rows import borrow, give_back
-from wordkiln.kernels.jit import entry
 
 # Of a weight, after some hundred steps that move it by up to 1; float32 and the sigmoid account for it.
 TOLERANCE = 1e-5

@@ -75,7 +75,7 @@ def exact_score(model, sentence):
 
 @pytest.mark.parametrize("parameters", [{"sg": 0}, {"sg": 1}, {"cbow_mean": 0}], ids=str)
 def test_score(parameters, monkeypatch):
-    monkeypatch.setattr("wordkiln.model.language.PIECE_VALUES", 8000)
+    monkeypatch.setattr("wordkiln.models.likelihood.PIECE_VALUES", 8000)
     ours, theirs = twins(hs=1, **parameters)
     sentences = [*topic_sentences(20, seed=5), ["t0w0"], ["unknown"], ["t1w1", "unknown", "t2w2"], []]
     np.testing.assert_allclose(ours.score(sentences), [exact_score(ours, s) for s in sentences], rtol=1e-5)

@@ -4,8 +4,9 @@ import gensim
 import pytest
 from corpora import topic_sentences
 
-from wordkiln import KeyedVectors, Word2Vec, WordkilnError, weights
-from wordkiln.config import PARAMETERS, Config
+from wordkiln import KeyedVectors, Word2Vec, WordkilnError
+from wordkiln.method import weights
+from wordkiln.method.config import PARAMETERS, Config
 
 
 def unread():

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from corpora import MODES, topic_purity, topic_sentences, write_lines
 
-from wordkiln import Corpus, KeyedVectors, Word2Vec, WordkilnError, machine
+from wordkiln import Corpus, KeyedVectors, Word2Vec, WordkilnError
+from wordkiln._core import machine
 from wordkiln.models.callbacks import CallbackAny2Vec
 from wordkiln.progress import Progress
 from wordkiln.training import workspace

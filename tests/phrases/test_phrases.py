@@ -8,7 +8,8 @@ from gensim.test.utils import datapath
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from wordkiln.corpus import LineSentence, builder, encode, is_read_once
+from wordkiln.corpus import LineSentence, encode, is_read_once
+from wordkiln.corpus.encoding import builder
 from wordkiln.errors import FormatError, ParameterError, UsageError
 from wordkiln.models.phrases import ENGLISH_CONNECTOR_WORDS, FrozenPhrases, Phrases
 from wordkiln.phrases import candidates

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from wordkiln.config import Config
+from wordkiln.method.config import Config
 from wordkiln.training.schedule import Epoch, Jobs
 
 

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wordkiln import KeyedVectors, WordkilnError, search
+from wordkiln import KeyedVectors, WordkilnError
+from wordkiln.method import search
 
 QUERIES = {
     "one word": lambda wv, w, v: wv.most_similar(w[0]),

@@ -9,10 +9,13 @@ import sys
 
 import typer
 
+from wordkiln._core.lazy import lazy_names
 from wordkiln.cli.terminal import printable
 from wordkiln.errors import WordkilnError
 
 COMMANDS = ("demo", "train", "encode", "similar", "evaluate", "plot", "export", "info")
+
+__getattr__ = lazy_names(__name__, {})
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -19,7 +19,7 @@ SKIPPED_FOLDERS = {"site-packages", "dist-packages", "test", "tests", "idle_test
 def demo() -> None:
     """Train on the text of Python's standard library, and show some neighbours. Downloads nothing."""
     start = time.monotonic()
-    from wordkiln.model import Word2Vec
+    from wordkiln.models.word2vec import Word2Vec
 
     with progress_bar() as progress:
         model = Word2Vec(_library_text(), hs=1, min_count=2, epochs=10, workers=1, progress=progress)

@@ -23,7 +23,7 @@ def info(
 
     facts: dict[str, Any] = {}
     if container.kind_of(model) == "model":
-        from wordkiln.model.stored import StoredModel
+        from wordkiln.models.stored import StoredModel
 
         state = StoredModel.load(model, mmap="r")
         wv = state.wv

@@ -13,10 +13,10 @@ import typer
 from wordkiln.cli import corpus_options as described
 from wordkiln.cli.bar import progress_bar
 from wordkiln.cli.terminal import printable, rough
-from wordkiln.config import Config
+from wordkiln.method.config import Config
 
 if TYPE_CHECKING:
-    from wordkiln.model import Word2Vec
+    from wordkiln.models.word2vec import Word2Vec
 
 
 def _option(text: str, panel: str, *names: str, **settings: Any) -> Any:
@@ -49,7 +49,7 @@ def train(
 ) -> None:
     """Train a model on text files or on a column of tables."""
     start = time.monotonic()
-    from wordkiln.model import Word2Vec
+    from wordkiln.models.word2vec import Word2Vec
 
     corpus = described.corpus_of(locals())
     described.check_output(output, corpus, pretrained, checkpoint)

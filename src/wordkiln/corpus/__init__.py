@@ -1,8 +1,8 @@
 """Readers and the encoder: text, tables and token lists in, word ids out."""
 
+from wordkiln.corpus.corpus import Corpus, encode, is_read_once
 from wordkiln.corpus.encoded import Encodable, EncodedCorpus
-from wordkiln.corpus.lines import LineSentence, PathLineSentences, Text8Corpus
-from wordkiln.corpus.sources import Corpus, encode, is_read_once
+from wordkiln.corpus.sentences import LineSentence, PathLineSentences, Text8Corpus
 
 __all__ = [
     "Corpus",

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wordkiln.extras import require
+from wordkiln._core.extras import require
 
 TokenizerName = Literal["whitespace", "words", "chinese"]
 Tokenizer = TokenizerName | Callable[[str], Iterable[Any]]

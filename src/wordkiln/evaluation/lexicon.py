@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from wordkiln.errors import ParameterError
-from wordkiln.search import divisors, row_norms
+from wordkiln.method.search import divisors, row_norms
 
 
 class Lexicon:

@@ -19,10 +19,10 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 import xxhash
 
+from wordkiln._core.machine import available_cores
 from wordkiln.errors import FormatError, ParameterError
 from wordkiln.formats.atomic import StrPath, atomic_path, spooled
 from wordkiln.formats.compression import compressing, is_compressed, open_read
-from wordkiln.machine import available_cores
 
 VECTORS_VERSION = 1
 MODEL_VERSION = 1

@@ -17,7 +17,7 @@ def paths(prefix: StrPath) -> tuple[Path, Path]:
 
 
 def write(prefix: StrPath, keys: Sequence[Any], vectors: np.ndarray) -> None:
-    from wordkiln.formats.numbers import format_rows, in_order
+    from wordkiln.formats.float_text import format_rows, in_order
 
     for key in keys:
         if not str(key).replace("\ufeff", "").strip():

@@ -214,7 +214,7 @@ class Reader:
         first_number: int,
         dtype: np.dtype,
     ) -> Iterator[Batch]:
-        from wordkiln.formats.numbers import in_order, parse_rows
+        from wordkiln.formats.float_text import in_order, parse_rows
 
         def split() -> Iterator[tuple[list[int], list[bytes], list[bytes], int]]:
             nonlocal size

@@ -76,7 +76,7 @@ def write_vectors(
             values: list[Any] = np.ascontiguousarray(vectors[rows], "<f4").view(row_type).ravel().tolist()
             file.write(_records(names, rows, values, b""))
         return
-    from wordkiln.formats.numbers import format_rows, in_order
+    from wordkiln.formats.float_text import format_rows, in_order
 
     def spell(rows: np.ndarray) -> bytes:
         return _records(names, rows, format_rows(vectors[rows], b" "), b"\n")

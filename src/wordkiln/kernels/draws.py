@@ -7,8 +7,8 @@ agree on its tokens, and no result depends on which thread or machine takes a jo
 import numpy as np
 from numba import int64, uint64
 
-from wordkiln.kernels.jit import helper
-from wordkiln.sampling import CERTAIN
+from wordkiln._core.jit import helper
+from wordkiln.method.sampling import CERTAIN
 
 
 @helper

@@ -7,7 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba import uint64
 
-from wordkiln.kernels.jit import helper
+from wordkiln._core.jit import helper
 from wordkiln.kernels.simd import I32, I64, Array, Lanes, Simd, prefetch_row, row_intrinsic
 
 # Links of a path that are copied at once. Paths and lists of outputs need this much room past their end.

@@ -17,7 +17,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from wordkiln.weights import padded_width
+from wordkiln.method.weights import padded_width
 
 F32, I32, I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 CACHE_LINE = 64

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.corpus.batches import IN_MEMORY, Tokens
-from wordkiln.corpus.table import Searched, Snapshot, WordTable, search
-from wordkiln.corpus.threads import map_in_order
+from wordkiln._core.parallel import map_in_order
+from wordkiln.corpus.encoding.batches import IN_MEMORY, Tokens
+from wordkiln.corpus.encoding.word_table import Searched, Snapshot, WordTable, search
 from wordkiln.corpus.words import PackedWords
 from wordkiln.phrases.candidates import Stretches
 from wordkiln.progress import Progress

@@ -77,7 +77,7 @@ class FrozenPhrases(Detector):
         return self.phrasegrams, lambda phrase, first, last: self.phrasegrams[phrase]
 
     def _judge(self, corpus: EncodedCorpus) -> "Judge":
-        from wordkiln.corpus.table import WordTable
+        from wordkiln.corpus.encoding.word_table import WordTable
 
         phrases = [to_bytes(phrase) for phrase, score in self.phrasegrams.items() if score > self.threshold]
         table = WordTable(4 * len(phrases))  # Sparse, since most searches fail.

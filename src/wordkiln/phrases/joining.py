@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from wordkiln._core.jit import entry
+from wordkiln._core.parallel import map_in_order
 from wordkiln.corpus import EncodedCorpus, limits
-from wordkiln.corpus.builder import CorpusBuilder
-from wordkiln.corpus.table import WordTable, search
-from wordkiln.corpus.threads import map_in_order
+from wordkiln.corpus.encoding.builder import CorpusBuilder
+from wordkiln.corpus.encoding.word_table import WordTable, search
 from wordkiln.corpus.words import PackedWords
-from wordkiln.kernels.jit import entry
 from wordkiln.phrases.candidates import Stretch, Stretches
 from wordkiln.progress import Progress
 

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wordkiln._core.extras import require
 from wordkiln.errors import ParameterError
-from wordkiln.extras import require
 from wordkiln.formats.atomic import StrPath, atomic_path, check_writable
 from wordkiln.plot.chart import Vectors, make_chart
 from wordkiln.plot.page import render_page

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from wordkiln._core.extras import require
 from wordkiln.errors import LimitError, ParameterError, VocabularyError
-from wordkiln.extras import require
-from wordkiln.search import unit
+from wordkiln.method.search import unit
 
 Vectors = Any
 """A `KeyedVectors`, or a model with one as its `wv`."""

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from wordkiln.config import Config
-from wordkiln.huffman import Tree
+from wordkiln.method.config import Config
+from wordkiln.method.huffman import Tree
+from wordkiln.method.weights import Weights
 from wordkiln.progress import Progress
 from wordkiln.training.schedule import Epoch
-from wordkiln.weights import Weights
 
 
 class Text(Protocol):

@@ -12,8 +12,8 @@ import xxhash
 from wordkiln.errors import FormatError, ParameterError, StorageError
 from wordkiln.formats import container
 from wordkiln.formats.atomic import check_writable
+from wordkiln.method.weights import Weights
 from wordkiln.training.backend import Tally, Task
-from wordkiln.weights import Weights
 
 FILE_NAME = "checkpoint.kiln"
 INTERVAL_SECONDS = 180.0

@@ -6,12 +6,12 @@ import math
 import time
 from typing import Protocol
 
+from wordkiln.method.weights import Weights, check_bounded
 from wordkiln.progress import Progress
 from wordkiln.training import checkpoint as checkpoints
 from wordkiln.training.backend import Backend, Session, Tally, Task, Text
 from wordkiln.training.checkpoint import Checkpoint
 from wordkiln.training.schedule import Epoch
-from wordkiln.weights import Weights, check_bounded
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.config import Config
-from wordkiln.weights import padded_width
+from wordkiln.method.config import Config
+from wordkiln.method.weights import padded_width
 
 # A job is what a thread trains between merges, and between looks at Ctrl-C.
 MOST_JOB_TOKENS = 50_000

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any
 
-from wordkiln import machine
+from wordkiln._core import machine
 from wordkiln.corpus import EncodedCorpus, encode
+from wordkiln.method.weights import Weights, check_bounded
 from wordkiln.progress import Progress
 from wordkiln.training.backend import Tally, Task
 from wordkiln.training.schedule import Epoch
 from wordkiln.training.trainer import Plan, Trainer
 from wordkiln.training.workspace import HOT_ROWS, Workspace
-from wordkiln.weights import Weights, check_bounded
 
 # With fewer jobs for each thread, the merges cost more quality than the threads save time.
 LEAST_JOBS_PER_THREAD = 8

@@ -7,7 +7,7 @@ import weakref
 import numpy as np
 
 from wordkiln.kernels.architectures import HIDDEN_ROWS
-from wordkiln.weights import Weights, padded_width
+from wordkiln.method.weights import Weights, padded_width
 
 MATRICES = ("vectors", "syn1", "syn1neg")
 # The rows of each matrix that every thread trains a copy of. Each word trains many of the tree's nodes.

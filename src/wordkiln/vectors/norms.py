@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from wordkiln.search import divisors, row_norms
+from wordkiln.method.search import divisors, row_norms
 
 
 class NormedMatrix:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wordkiln import search
+from wordkiln._core.extras import require
 from wordkiln.errors import ParameterError, UsageError, WordkilnError
-from wordkiln.extras import require
+from wordkiln.method import search
 from wordkiln.vectors.store import KEY_TYPES, Key, VectorStore
 
 logger = logging.getLogger(__name__)

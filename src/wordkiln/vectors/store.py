@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from wordkiln.errors import ParameterError, UnknownWordError, UsageError
-from wordkiln.search import row_norms, unit
+from wordkiln.method.search import row_norms, unit
 from wordkiln.vectors.norms import NormedMatrix
 
 Key = str | int | np.integer

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from wordkiln.method.weights import Weights
 from wordkiln.progress import Progress
 from wordkiln.training.backend import Tally, Task
 from wordkiln.training.cluster.crew import Crew, check_client
@@ -17,7 +18,6 @@ from wordkiln.training.cluster.errors import ClusterError, WorkerLostError
 from wordkiln.training.cluster.rounds import Rounds
 from wordkiln.training.cluster.text import ClusterText
 from wordkiln.training.schedule import Epoch
-from wordkiln.weights import Weights
 
 logger = logging.getLogger(__name__)
 

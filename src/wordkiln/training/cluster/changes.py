@@ -6,7 +6,7 @@ import math
 import numpy as np
 from numba import float32, uint16, uint32, uint64
 
-from wordkiln.kernels.jit import entry, helper
+from wordkiln._core.jit import entry, helper
 
 
 @helper

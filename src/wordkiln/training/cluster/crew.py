@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import wordkiln
-from wordkiln import extras
+from wordkiln._core import extras
 from wordkiln.errors import ParameterError, UsageError, WordkilnError
 from wordkiln.training.cluster.errors import ClusterError, WorkerLostError
 

@@ -20,10 +20,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.sampling import noise_probabilities
+from wordkiln.method.sampling import noise_probabilities
+from wordkiln.method.weights import Weights, check_bounded
 from wordkiln.training.backend import Task
 from wordkiln.training.cluster.changes import blend_changes
-from wordkiln.weights import Weights, check_bounded
 
 # Typical values of σ′.
 TARGET_SLOPE = 0.2

@@ -10,6 +10,7 @@ import numpy as np
 
 from wordkiln.corpus import EncodedCorpus
 from wordkiln.errors import CorpusError, MissingFileError
+from wordkiln.method.weights import check_bounded, check_fits
 from wordkiln.training.backend import Tally, Task
 from wordkiln.training.cluster.damping import Damping
 from wordkiln.training.cluster.errors import HaltedError
@@ -20,7 +21,6 @@ from wordkiln.training.cluster.rounds import Rounds, reseeded
 from wordkiln.training.schedule import Epoch, Job
 from wordkiln.training.trainer import Plan, Trainer
 from wordkiln.training.workspace import HOT_ROWS, Workspace
-from wordkiln.weights import check_bounded, check_fits
 
 Block = tuple[str, int, int]
 """A matrix's name, and a range of its rows."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from wordkiln.corpus import Corpus, EncodedCorpus, LineSentence, PathLineSentences
 from wordkiln.corpus.encoded import SLICE
-from wordkiln.corpus.lines import MAX_SENTENCE_LENGTH
+from wordkiln.corpus.sentences import MAX_SENTENCE_LENGTH
 from wordkiln.corpus.words import PackedWords
 from wordkiln.errors import CorpusError
 

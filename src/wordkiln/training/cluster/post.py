@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln import extras
+from wordkiln._core import extras
 from wordkiln.training.cluster.errors import HaltedError, WorkerLostError
 
 WATCH_SECONDS = 0.1

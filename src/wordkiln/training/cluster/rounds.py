@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.config import Config
+from wordkiln.method.config import Config
 from wordkiln.training.schedule import Epoch, Job, Jobs
 
 BANDS = 5

@@ -1,0 +1,6 @@
+"""`python -m wordkiln`."""
+
+from wordkiln.cli import main
+
+if __name__ == "__main__":
+    main()

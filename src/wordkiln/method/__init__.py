@@ -1,0 +1,1 @@
+"""The mathematics, on plain arrays: no Numba and no files."""

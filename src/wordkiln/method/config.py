@@ -1,0 +1,112 @@
+"""The training parameters: one frozen, validated set, from which the command line's flags derive."""
+
+import dataclasses
+import math
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wordkiln._core.machine import available_cores
+from wordkiln.errors import LimitError, ParameterError
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "quality": {
+        "alpha": 0.06,
+        "epochs": 20,
+        "sample": 1e-4,
+        "window": 8,
+        "negative": 10,
+        "shuffle": True,
+        "add_outputs": True,
+    },
+}
+
+
+def _parameter(default: Any, kind: type, text: str, low: float = 0, high: float = math.inf) -> Any:
+    """A parameter of `kind` int, float or bool, whose value lies in low..high."""
+    return dataclasses.field(default=default, metadata={"kind": kind, "help": text, "range": (low, high)})
+
+
+@dataclass(frozen=True)
+class Config:
+    sg: int = _parameter(0, int, "1 for skip-gram, 0 for CBOW.", high=1)
+    hs: int = _parameter(0, int, "1 for hierarchical softmax.", high=1)
+    negative: int = _parameter(None, int, "Negative words per target: 5, or 0 with hs=1.", high=1000)
+    vector_size: int = _parameter(100, int, "Numbers in each vector.", 1, 100_000)
+    window: int = _parameter(5, int, "Most context words on each side.", 1, 10**9)
+    min_count: int = _parameter(5, int, "Words seen less often are left out.")
+    epochs: int = _parameter(5, int, "Passes over the corpus.", 1)
+    alpha: float = _parameter(0.025, float, "The learning rate at the start.")
+    min_alpha: float = _parameter(0.0001, float, "The learning rate at the end.")
+    sample: float = _parameter(
+        1e-3, float, "Threshold for thinning out frequent words; 0 keeps all.", high=10**18
+    )
+    ns_exponent: float = _parameter(0.75, float, "Negatives are drawn by count to this power.", -100, 100)
+    cbow_mean: int = _parameter(1, int, "1 for the mean of the context, 0 for its sum.", high=1)
+    average_error: bool = _parameter(False, bool, "Divide CBOW's error among the context words.", high=1)
+    shrink_windows: bool = _parameter(True, bool, "Draw each window's radius from 1..window.", high=1)
+    shuffle: bool = _parameter(False, bool, "Visit the corpus in a new order each epoch.", high=1)
+    add_outputs: bool = _parameter(False, bool, "Add each word's output vector to its vector.", high=1)
+    max_final_vocab: int | None = _parameter(None, int, "Raise min_count to keep at most this many words.", 1)
+    max_vocab_size: int | None = _parameter(None, int, "Prune rare words while counting, as gensim does.", 1)
+    sorted_vocab: int = _parameter(1, int, "1 orders words by count, 0 by first appearance.", high=1)
+    seed: int = _parameter(1, int, "Seed of every random choice.")
+    workers: int = _parameter(None, int, "Most threads to use: all cores, unless set.", 1)
+    compute_loss: bool = _parameter(False, bool, "Measure the loss of each epoch.", high=1)
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if field.name == "negative" and value is None:
+                value = 0 if self.hs else 5
+            elif field.name == "workers" and (value is None or value == -1):
+                value = available_cores()
+            elif field.name == "sample" and value is None:
+                value = 0
+            elif field.name == "seed" and value is None:
+                value = int(np.random.default_rng().integers(2**32))
+            if value is not None or field.default is not None:
+                value = _checked(field.name, value, field.metadata["kind"], *field.metadata["range"])
+            object.__setattr__(self, field.name, value)
+        if not self.hs and not self.negative:
+            raise ParameterError("hs=0 and negative=0 leave nothing to train. Set hs=1 or negative above 0.")
+        if self.add_outputs and not self.negative:
+            raise ParameterError("add_outputs needs negative above 0, since only then do words have outputs.")
+        if self.alpha == 0:
+            raise ParameterError("alpha must be above 0.")
+        if self.min_alpha > self.alpha:
+            raise ParameterError(f"min_alpha ({self.min_alpha:g}) must not be above alpha ({self.alpha:g}).")
+
+
+PARAMETERS = tuple(field.name for field in dataclasses.fields(Config))
+
+
+def completed(given: dict[str, Any]) -> dict[str, Any]:
+    """The given arguments, with the values that they imply for those that were not given."""
+    if isinstance(given.get("alpha"), float) and 0 < given["alpha"] < Config.min_alpha:
+        given = {"min_alpha": given["alpha"]} | given
+    name = given.get("preset")
+    if name is None:
+        return given
+    if name not in tuple(PRESETS):
+        raise ParameterError(f"preset must be one of {', '.join(PRESETS)}, not {name!r}.")
+    # hs=1 means hierarchical softmax alone, with a preset too.
+    tree_only = {"negative": 0, "add_outputs": False} if given.get("hs") and not given.get("negative") else {}
+    return PRESETS[name] | tree_only | given
+
+
+def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:
+    is_number = isinstance(value, numbers.Integral | np.bool_) or (
+        isinstance(value, numbers.Real) and math.isfinite(value)
+    )
+    is_of_kind = is_number and (kind is float or value == int(value))
+    if is_of_kind and low <= value <= high:
+        return kind(value)
+    if high == 1:
+        raise ParameterError(f"{name} must be 0 or 1, not {value!r}.")
+    if is_of_kind and value > high:
+        raise LimitError(f"{name} is {value:,}, and the limit is {high:,}.")
+    what = "a number" if kind is float else "a whole number"
+    raise ParameterError(f"{name} must be {what}, {low} or more, not {value!r}.")
