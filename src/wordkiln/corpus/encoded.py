@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 import xxhash
 
-from wordkiln.corpus.words import PackedWords, Word, to_bytes
 from wordkiln.errors import FormatError
 from wordkiln.formats import container
 from wordkiln.formats.keys import pack_keys, unpack_keys
+from wordkiln.formats.words import PackedWords, Word, to_bytes
 from wordkiln.progress import SILENT, Progress
 
 KIND = "corpus"

@@ -14,8 +14,8 @@ from wordkiln._core.jit import entry
 from wordkiln.corpus import EncodedCorpus, limits
 from wordkiln.corpus.encoding.batches import IN_MEMORY, Tokens
 from wordkiln.corpus.encoding.word_table import eights_of, padded_copy
-from wordkiln.corpus.words import INTEGER_MARK, to_bytes
 from wordkiln.errors import UsageError
+from wordkiln.formats.words import INTEGER_MARK, to_bytes
 
 STRETCH_TOKENS = 2**16
 _STRETCH_BYTES = 2**26

@@ -9,7 +9,7 @@ import numpy as np
 from wordkiln._core.parallel import map_in_order
 from wordkiln.corpus.encoding.batches import IN_MEMORY, Tokens
 from wordkiln.corpus.encoding.word_table import Searched, Snapshot, WordTable, search
-from wordkiln.corpus.words import PackedWords
+from wordkiln.formats.words import PackedWords
 from wordkiln.phrases.candidates import Stretches
 from wordkiln.progress import Progress
 

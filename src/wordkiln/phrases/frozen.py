@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from wordkiln.corpus import EncodedCorpus
-from wordkiln.corpus.words import PackedWords, to_bytes
 from wordkiln.errors import FormatError
 from wordkiln.formats import container
 from wordkiln.formats.keys import pack_keys, unpack_keys
+from wordkiln.formats.words import PackedWords, to_bytes
 from wordkiln.phrases.detector import VERSION, Detector, read_settings
 from wordkiln.phrases.scoring import SCORERS
 

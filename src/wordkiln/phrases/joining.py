@@ -11,7 +11,7 @@ from wordkiln._core.parallel import map_in_order
 from wordkiln.corpus import EncodedCorpus, limits
 from wordkiln.corpus.encoding.builder import CorpusBuilder
 from wordkiln.corpus.encoding.word_table import WordTable, search
-from wordkiln.corpus.words import PackedWords
+from wordkiln.formats.words import PackedWords
 from wordkiln.phrases.candidates import Stretch, Stretches
 from wordkiln.progress import Progress
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from wordkiln.corpus import EncodedCorpus, encode
 from wordkiln.corpus.options import check_count
-from wordkiln.corpus.words import PackedWords, to_bytes
 from wordkiln.errors import FormatError, ParameterError
 from wordkiln.formats import container
 from wordkiln.formats.keys import pack_keys, unpack_keys
+from wordkiln.formats.words import PackedWords, to_bytes
 from wordkiln.phrases import frozen
 from wordkiln.phrases.detector import VERSION, Detector, read_settings
 from wordkiln.phrases.frozen import FrozenPhrases

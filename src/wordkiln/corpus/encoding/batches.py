@@ -10,8 +10,8 @@ import numpy as np
 
 from wordkiln.corpus.options import Options
 from wordkiln.corpus.tokenizers import SCANNED, splitter
-from wordkiln.corpus.words import INTEGER_MARK, bounds_of, to_bytes
 from wordkiln.errors import UsageError
+from wordkiln.formats.words import INTEGER_MARK, bounds_of, to_bytes
 
 BATCH_BYTES = 2**20
 BATCH_TOKENS = 2**16

@@ -6,7 +6,7 @@ import numpy as np
 
 from wordkiln.corpus.encoded import EncodedCorpus
 from wordkiln.corpus.encoding.growing import GrowingArray
-from wordkiln.corpus.words import PackedWords
+from wordkiln.formats.words import PackedWords
 
 IDS_IN_MEMORY = 10_000_000
 OFFSETS_IN_MEMORY = 2_000_000

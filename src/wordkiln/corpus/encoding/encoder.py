@@ -15,7 +15,7 @@ from wordkiln.corpus.checks import refuse_unsplit_text
 from wordkiln.corpus.encoded import EncodedCorpus
 from wordkiln.corpus.encoding.batches import Batch, Documents
 from wordkiln.corpus.encoding.builder import CorpusBuilder
-from wordkiln.corpus.words import PackedWords
+from wordkiln.formats.words import PackedWords
 
 SMALL_BYTES = 1_500_000
 """Below this, plain Python is done before compiled code has loaded, let alone compiled."""

@@ -11,8 +11,8 @@ from wordkiln.corpus import limits
 from wordkiln.corpus.encoding import scanner
 from wordkiln.corpus.encoding.batches import BATCH_BYTES, IN_MEMORY, Batch, Documents, Tokens
 from wordkiln.corpus.tokenizers import separator_table
-from wordkiln.corpus.words import PackedWords
 from wordkiln.errors import LimitError
+from wordkiln.formats.words import PackedWords
 
 Snapshot = tuple[tuple[Any, ...], int]
 """A table's arrays, and how many words they held."""

@@ -9,8 +9,8 @@ import numpy as np
 from wordkiln.corpus import Corpus, EncodedCorpus, LineSentence, PathLineSentences
 from wordkiln.corpus.encoded import SLICE
 from wordkiln.corpus.sentences import MAX_SENTENCE_LENGTH
-from wordkiln.corpus.words import PackedWords
 from wordkiln.errors import CorpusError
+from wordkiln.formats.words import PackedWords
 
 
 @dataclass(frozen=True)

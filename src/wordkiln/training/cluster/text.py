@@ -7,8 +7,8 @@ import numpy as np
 import xxhash
 
 from wordkiln.corpus import limits
-from wordkiln.corpus.words import PackedWords, Word
 from wordkiln.errors import CorpusError
+from wordkiln.formats.words import PackedWords, Word
 from wordkiln.training.cluster.crew import Crew
 from wordkiln.training.cluster.pieces import Summary, cut
 
