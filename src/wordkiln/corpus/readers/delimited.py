@@ -1,11 +1,11 @@
-"""One column of a CSV or TSV file, parsed by pyarrow a block at a time.
+"""Columns of a CSV or TSV file, parsed by pyarrow a block at a time.
 
 pyarrow's own streaming reader holds dozens of blocks ahead, fails on a row longer than a block, and takes
 a file that ends inside quotes for whole.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -15,7 +15,7 @@ from wordkiln.corpus import limits
 from wordkiln.corpus.encoding.batches import Documents
 from wordkiln.corpus.readers.arrow import documents_of
 from wordkiln.corpus.readers.header import Header, find_column, find_header
-from wordkiln.corpus.readers.text import TextStream
+from wordkiln.corpus.readers.text import Block, TextStream
 from wordkiln.errors import CorpusError
 
 _UNIT_SEPARATOR = "\x1f"
@@ -27,9 +27,19 @@ def read_column(source: TextStream) -> Iterator[Documents]:
     if (first := next(blocks, None)) is None:
         return
     header = find_header(source.name, source.options.column, first.text)
-    parser = _Parser(source, header)
+    index = find_column(source.name, source.options.column, header.names)
+    for (cells,) in read_rows(source, itertools.chain([first], blocks), header, [index]):
+        yield documents_of(cells, source.name)
+
+
+def read_rows(
+    source: TextStream, blocks: Iterator[Block], header: Header, indices: Sequence[int]
+) -> Iterator[list[pa.Array]]:
+    """The cells below `header`, as an array of bytes for each of `indices`. `blocks` are all of `source`."""
+    first = next(blocks)
+    parser = _Parser(source, header, indices)
     line, left = header.line + 2, source.options.nrows
-    pending = [first.text[first.line_ends[header.line] :]]
+    pending = [first.text[first.line_ends[header.line] if header.line >= 0 else 0 :]]
     next_line = 1 + len(first.line_ends)
     retry_at = 0
     for block in itertools.chain([first], blocks, [None]):
@@ -38,9 +48,9 @@ def read_column(source: TextStream) -> Iterator[Documents]:
             next_line += len(block.line_ends)
         if block is not None and sum(map(len, pending)) < retry_at:
             continue
-        cells, rest = parser.parse(b"".join(filter(None, pending)), line, left)
-        yield documents_of(cells, source.name)
-        left = left and left - len(cells)
+        columns, rest = parser.parse(b"".join(filter(None, pending)), line, left)
+        yield columns
+        left = left and left - len(columns[0])
         if left == 0:
             return
         pending, line = [rest], next_line - rest.count(b"\n")
@@ -54,10 +64,10 @@ def read_column(source: TextStream) -> Iterator[Documents]:
 
 
 class _Parser:
-    def __init__(self, source: TextStream, header: Header) -> None:
+    def __init__(self, source: TextStream, header: Header, indices: Sequence[int]) -> None:
         self._name = source.name
         self._width = len(header.names)
-        self._index = find_column(source.name, source.options.column, header.names)
+        self._indices = indices
         # With one column, commas are text.
         self._delimiter = header.delimiter if self._width > 1 else _UNIT_SEPARATOR
         self._quoted = source.options.format != "raw-tsv"
@@ -67,23 +77,23 @@ class _Parser:
         # It has too many cells, so pyarrow hands it back: alone, or behind the row whose quote it closed.
         self._probe = f'x"{self._delimiter * self._width}x'.encode()
 
-    def parse(self, text: bytes, first_line: int, most: int | None) -> tuple[Any, bytes]:
-        """The column's first `most` cells, and the start of a row that `text` does not finish."""
+    def parse(self, text: bytes, first_line: int, most: int | None) -> tuple[list[pa.Array], bytes]:
+        """Each column's first `most` cells, and the start of a row that `text` does not finish."""
         try:
-            cells, (*ragged, last) = self._cells_and_ragged_rows(text)
+            columns, (*ragged, last) = self._cells_and_ragged_rows(text)
         except ValueError as error:
             raise CorpusError(
                 f"{self._name} is not CSV after line {first_line:,}: {str(error)[:200]}"
             ) from error
         rest = last.text.encode()[: -len(self._probe)]
         if self._delimiter == "\t" and self._quoted and b'"' in text:
-            self._refuse_swallowed_rows(text[: len(text) - len(rest)], first_line, len(cells))
+            self._refuse_swallowed_rows(text[: len(text) - len(rest)], first_line, len(columns[0]))
         for skipped, row in enumerate(ragged):
             if row.text.strip(f' \t"{self._delimiter}') and (most is None or row.number - skipped <= most):
                 raise self._ragged_row(row, text, first_line)
-        return cells[:most], rest
+        return [cells[:most] for cells in columns], rest
 
-    def _cells_and_ragged_rows(self, text: bytes) -> tuple[Any, list[Any]]:
+    def _cells_and_ragged_rows(self, text: bytes) -> tuple[list[pa.Array], list[Any]]:
         ragged: list[Any] = []
 
         def note(row: Any) -> str:
@@ -96,7 +106,7 @@ class _Parser:
         view = memoryview(buffer).cast("B")
         view[: len(text)], view[len(text) :] = text, self._probe + b"\n"
         names = [str(index) for index in range(self._width)]
-        column = names[self._index]
+        wanted = {names[index]: pa.binary() for index in self._indices}
         table = pa.csv.read_csv(
             buffer,
             pa.csv.ReadOptions(use_threads=False, block_size=len(buffer) + 1, column_names=names),
@@ -107,11 +117,13 @@ class _Parser:
                 ignore_empty_lines=self._skip_blank,
                 invalid_row_handler=note,
             ),
-            pa.csv.ConvertOptions(include_columns=[column], column_types={column: pa.binary()}),
+            pa.csv.ConvertOptions(include_columns=list(wanted), column_types=wanted),
             pool,
         )
-        cells = table.column(0)
-        return cells.chunk(0) if cells.num_chunks == 1 else pa.concat_arrays(cells.chunks, pool), ragged
+        columns = [table[names[index]].chunks for index in self._indices]
+        return [
+            chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks, pool) for chunks in columns
+        ], ragged
 
     def _ragged_row(self, row: Any, text: bytes, first_line: int) -> CorpusError:
         lines, wanted = (b"\n" + each.replace(b"\r", b"") + b"\n" for each in (text, row.text.encode()))

@@ -131,24 +131,34 @@ def is_plain_file(path: str) -> bool:
     return not is_pipe(path) and not is_compressed(path)
 
 
-def file_batches(parts: list[Part], options: Options, progress: Progress) -> Generator[Batch, None, None]:
+def start_reading(parts: list[Part], options: Options, progress: Progress) -> list[str]:
+    """Begin the stage of progress, and return each part's format."""
     formats = [format_of(part.path, options) for part in parts]
     streamed = options.nrows is None and not {KIND, "parquet"} & set(formats)
     sized = streamed and all(is_plain_file(part.path) for part in parts)
     total = sum((part.stop or os.path.getsize(part.path)) - part.start for part in parts) if sized else None
     progress.start("Reading", total, "bytes")
-    for part, format in zip(parts, formats, strict=True):
+    return formats
+
+
+def file_batches(parts: list[Part], options: Options, progress: Progress) -> Generator[Batch, None, None]:
+    for part, format in zip(parts, start_reading(parts, options, progress), strict=True):
         if format in (KIND, "parquet"):
             for batch in _stored_batches(part, format, options):
                 progress.advance(len(batch.text))
                 yield batch
             continue
-        with _opened(part) as stream:
-            length = None if part.stop is None else part.stop - part.start
-            name = "Standard input" if part.path == STDIN else part.path
-            name += f" from byte {part.start:,}" if part.start else ""
-            source = TextStream(stream, name, options, progress, length)
+        with text_stream(part, options, progress) as source:
             yield from _stream_batches(source, format, at_start=part.start == 0)
+
+
+@contextlib.contextmanager
+def text_stream(part: Part, options: Options, progress: Progress) -> Iterator[TextStream]:
+    with _opened(part) as stream:
+        length = None if part.stop is None else part.stop - part.start
+        name = "Standard input" if part.path == STDIN else part.path
+        name += f" from byte {part.start:,}" if part.start else ""
+        yield TextStream(stream, name, options, progress, length)
 
 
 @contextlib.contextmanager

@@ -25,7 +25,7 @@ class ColumnError(CorpusError, KeyError):
 @dataclass
 class Header:
     line: int
-    """Counted from 0."""
+    """Counted from 0; -1 for a table without one."""
     delimiter: str
     names: list[str]
 

@@ -16,7 +16,7 @@ from wordkiln.progress import Progress
 _CONTAINERS = (list, tuple, deque, set, frozenset, np.ndarray)
 
 
-def _library(source: object) -> str | None:
+def library_of(source: object) -> str | None:
     packages = (kind.__module__.partition(".")[0] for kind in type(source).__mro__)
     return next((package for package in packages if package in ("pandas", "pyarrow", "polars")), None)
 
@@ -26,12 +26,12 @@ def is_settled(source: object) -> bool:
     own_order = any(
         isinstance(source, kind) and type(source).__iter__ is kind.__iter__ for kind in _CONTAINERS
     )
-    return own_order or isinstance(source, Iterator | KeysView | ValuesView) or _library(source) is not None
+    return own_order or isinstance(source, Iterator | KeysView | ValuesView) or library_of(source) is not None
 
 
-def _column_names(source: Any) -> list[Any] | None:
+def column_names(source: Any) -> list[Any] | None:
     kind = type(source)
-    if _library(source) == "pyarrow":
+    if library_of(source) == "pyarrow":
         return source.schema.names if hasattr(kind, "schema") else None
     if hasattr(kind, "collect_schema"):
         return source.collect_schema().names()
@@ -49,7 +49,7 @@ def memory_batches(
 
 
 def _batches(source: Any, options: Options, documents: bool) -> Iterator[Batch]:
-    if _library(source):
+    if library_of(source):
         return _column_batches(source, options)
     if not isinstance(source, Iterable) and not hasattr(source, "__getitem__"):
         raise SentenceError(f"A corpus is a path or an iterable of token lists, not {source!r:.60}.")
@@ -59,7 +59,7 @@ def _batches(source: Any, options: Options, documents: bool) -> Iterator[Batch]:
 
 
 def _column_batches(source: Any, options: Options) -> Iterator[Batch]:
-    if (names := _column_names(source)) is not None:
+    if (names := column_names(source)) is not None:
         name = names[find_column("The corpus", options.column, names)]
         if hasattr(type(source), "read_next_batch"):
             from wordkiln.corpus.readers.arrow import column_batches
@@ -70,7 +70,7 @@ def _column_batches(source: Any, options: Options) -> Iterator[Batch]:
         raise ParameterError(
             f"The corpus is a single column already, so column={options.column!r} cannot apply."
         )
-    if _library(source) == "pandas":
+    if library_of(source) == "pandas":
         source = getattr(source, "array", source)
         if getattr(source.dtype, "storage", None) != "pyarrow":
             return value_batches(np.asarray(source[: options.nrows], object), options, IN_MEMORY)

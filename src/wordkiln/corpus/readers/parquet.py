@@ -16,7 +16,7 @@ from wordkiln.errors import FormatError
 
 
 @contextlib.contextmanager
-def _opened(path: str) -> Iterator[Any]:
+def opened(path: str) -> Iterator[Any]:
     try:
         with pa.OSFile(path) as file:
             yield pa.parquet.ParquetFile(file, buffer_size=batches.BATCH_BYTES, pre_buffer=False)
@@ -25,13 +25,13 @@ def _opened(path: str) -> Iterator[Any]:
 
 
 def row_group_sizes(path: str) -> list[int]:
-    with _opened(path) as file:
+    with opened(path) as file:
         return [file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups)]
 
 
 def read_column(path: str, options: Options, start: int, stop: int | None) -> Iterator[Batch]:
     """Read the row groups from `start` to `stop`."""
-    with _opened(path) as file:
+    with opened(path) as file:
         names = file.schema_arrow.names
         name = names[find_column(path, options.column, names)]
 

@@ -74,7 +74,7 @@ def _token_batches(tokens: list[Any], ends: list[int], options: Options, origin:
         yield Tokens.of(part, (ends[:-1] if start == 0 else []) + last, origin)
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
     if isinstance(value, float | np.floating):
         return bool(np.isnan(value))
     return value is None or value is getattr(sys.modules.get("pandas"), "NA", None)
@@ -97,7 +97,7 @@ def _tokens_or_text(value: Any, options: Options, origin: str, documents: bool) 
         return text.removeprefix("\ufeff")
     if isinstance(value, np.ndarray) and value.ndim == 1:
         return value.tolist()
-    if _is_missing(value):
+    if is_missing(value):
         return []
     if isinstance(value, Mapping):
         raise no_such_column(origin, None, value)
@@ -115,7 +115,7 @@ def field_values(records: Iterable[Any], column: str, origin: str) -> Iterator[A
     key = None
     seen: dict[Any, None] = {}
     for number, record in enumerate(records):
-        if _is_missing(record):
+        if is_missing(record):
             yield None
             continue
         if not isinstance(record, Mapping):
