@@ -1,22 +1,28 @@
-"""What this process may use of the machine."""
+"""What this process may use of the machine, within the limits of its container."""
 
-import contextlib
+import functools
 import math
 import os
-from pathlib import Path
 
 
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    # The affinity is cheap to read, and a program may change it as it runs.
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quota = _cpu_quota()
+    return min(allowed, math.ceil(quota)) if quota else allowed
 
 
+@functools.cache
 def memory_bytes() -> float:
     """The machine's memory, or the container's share of it; infinite where the system does not say."""
-    limits = [math.inf]
-    with contextlib.suppress(AttributeError, ValueError):
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    with contextlib.suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(limits)
+    import proclimits
+
+    budget = proclimits.get_memory_budget()
+    return budget.limit if budget else proclimits.get_machine_memory_bytes() or math.inf
+
+
+@functools.cache
+def _cpu_quota() -> float | None:
+    import proclimits
+
+    return proclimits.get_cpu_limit()

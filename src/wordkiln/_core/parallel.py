@@ -6,10 +6,11 @@ These are plain threads: a `ThreadPoolExecutor` refuses work once the main threa
 
 import contextlib
 import functools
+import itertools
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 from wordkiln._core.machine import available_cores
@@ -29,10 +30,7 @@ def map_in_order(
     `calls` is read lazily, on the calling thread. A single call starts no thread, and no thread outlives the
     block.
     """
-    threads = min(workers if workers and workers > 0 else MOST_THREADS, MOST_THREADS, available_cores())
-    return contextlib.closing(
-        _map_on_threads(function, calls, threads) if threads > 1 else (function(*call) for call in calls)
-    )
+    return contextlib.closing(_map(function, iter(calls), workers))
 
 
 def run_on_threads(
@@ -77,6 +75,21 @@ def uninterrupted(function: Callable[[], Result]) -> Result:
     return run_on_threads([lambda _stop: function()])[0]
 
 
+def _map(
+    function: Callable[..., Result], calls: Iterator[tuple[Any, ...]], workers: int | None
+) -> Generator[Result, None, None]:
+    threads = min(workers if workers and workers > 0 else MOST_THREADS, MOST_THREADS)
+    if threads > 1:
+        first = list(itertools.islice(calls, 2))
+        threads = min(threads, available_cores()) if len(first) > 1 else 1
+        calls = itertools.chain(iter(first), calls)
+        del first  # Calls can be large.
+    if threads > 1:
+        yield from _map_on_threads(function, calls, threads)
+    else:
+        yield from (function(*call) for call in calls)
+
+
 def _map_on_threads(
     function: Callable[..., Result], calls: Iterable[tuple[Any, ...]], count: int
 ) -> Generator[Result, None, None]:
@@ -94,12 +107,11 @@ def _map_on_threads(
         for arguments in calls:
             pending.append(_Call(functools.partial(function, *arguments)))
             untaken.put(pending[-1])
-            while len(pending) > 1 and len(threads) < min(len(pending), count):
-                if not threads.start(serve):
-                    break
+            if len(threads) < count:
+                threads.start(serve)
             while pending and (len(pending) > count + 1 or pending[0].ended):
                 if not threads:
-                    untaken.get()
+                    untaken.get()  # No thread could start, and `result` makes the call.
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
