@@ -1,8 +1,23 @@
-"""What this process may use of the machine, within the limits of its container."""
+"""What this process may use of the machine, within the limits of its container.
+
+Reading the limits takes 20 ms, once in a process. `cores_for` and `fits_in_memory` spare small jobs that.
+"""
 
 import functools
 import math
 import os
+
+# Python with NumPy and Numba takes more, so no process that has come this far is short of so little.
+_TRIFLING_BYTES = 32 * 2**20
+
+
+def cores_for(threads: int) -> int:
+    """How many of so many threads can run at once."""
+    return min(threads, available_cores()) if threads > 1 else 1
+
+
+def fits_in_memory(needed_bytes: float) -> bool:
+    return needed_bytes <= _TRIFLING_BYTES or needed_bytes <= memory_bytes()
 
 
 def available_cores() -> int:
