@@ -45,4 +45,4 @@ def plot(
     if sys.stderr.isatty():
         print("Laying out the words...", file=sys.stderr)
     keys = [typed_key(wv, word) for word in words or ()]
-    write_plot(wv, output, keys, topn=topn, count=count, method=method, title=title, seed=seed)
+    write_plot(wv, output, keys, topn=topn, count=count, method=method, title=title, seed=seed, source=model)

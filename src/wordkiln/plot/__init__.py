@@ -1,19 +1,20 @@
 """Pictures and explorable pages of word vectors. Needs the `plot` extra."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wordkiln._core.checks import StrPath
 from wordkiln._core.extras import require
 from wordkiln.errors import ParameterError
-from wordkiln.formats.atomic import StrPath, atomic_path, check_writable
-from wordkiln.plot.chart import Vectors, make_chart
-from wordkiln.plot.page import render_page
+from wordkiln.formats.atomic import atomic_path, check_writable
+from wordkiln.plot.chart import Key, Vectors, make_chart
+from wordkiln.plot.page import Page, render_page
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["figure", "plot"]
+__all__ = ["Page", "explorer", "figure", "plot"]
 
 PICTURE_WORDS, PICTURE_LIMIT = 200, 1000
 PAGE_WORDS, PAGE_LIMIT = 10_000, 50_000
@@ -23,18 +24,31 @@ _SUFFIXES = (".png", ".svg", ".html", ".htm")
 def plot(
     vectors: Vectors,
     path: StrPath,
-    words: Iterable[Hashable] = (),
+    words: Iterable[Key] = (),
     *,
     topn: int = 10,
     count: int | None = None,
     method: str = "tsne",
     title: str = "",
     seed: int = 1,
-) -> None:
-    """Write a .png, .svg or .html of `words`, each with `topn` neighbours, and the `count` most frequent.
+    source: StrPath = "",
+) -> "Figure | Page":
+    """Write a picture or a page of words, and return it, so that a notebook shows it too.
 
-    By default a page has 10,000 frequent words, and a picture has 200, or none if `words` are given.
-    `method` is "tsne", which keeps neighbours together, or "pca", which keeps directions.
+    Args:
+        vectors: A model, or its vectors.
+        path: A .png or .svg file for a picture, or an .html file for a page to explore.
+        words: Words to mark, each with its neighbours.
+        topn: How many neighbours each of `words` brings.
+        count: How many of the most frequent words to show. By default a page has 10,000, and a picture
+            has 200, or none if `words` are given.
+        method: "tsne" keeps neighbours together; "pca" keeps directions, and is quicker.
+        title: A heading.
+        seed: Another number gives another layout.
+        source: The file that the vectors came from. A page shows its name, without the folder.
+
+    Example:
+        >>> plot(model, "neighbours.png", ["king", "physics"], topn=8)
     """
     check_destination(path)
     suffix = Path(path).suffix.lower()
@@ -44,16 +58,18 @@ def plot(
 
         with atomic_path(path) as temporary:
             save(picture, temporary, suffix[1:])
-    else:
-        count = PAGE_WORDS if count is None else count
-        page = render_page(make_chart(vectors, words, topn, count, PAGE_LIMIT, method, seed), title)
-        with atomic_path(path) as temporary:
-            temporary.write_text(page, encoding="utf-8")
+        return picture
+    page = explorer(
+        vectors, words, topn=topn, count=count, method=method, title=title, seed=seed, source=source
+    )
+    with atomic_path(path) as temporary:
+        temporary.write_text(page.html, encoding="utf-8")
+    return page
 
 
 def figure(
     vectors: Vectors,
-    words: Iterable[Hashable] = (),
+    words: Iterable[Key] = (),
     *,
     topn: int = 10,
     count: int | None = None,
@@ -61,7 +77,7 @@ def figure(
     title: str = "",
     seed: int = 1,
 ) -> "Figure":
-    """The picture that `plot` writes, as a matplotlib figure."""
+    """A picture of words, as a matplotlib figure that a notebook shows inline. The arguments are `plot`'s."""
     require("matplotlib", "plot")
     from wordkiln.plot.picture import draw
 
@@ -71,7 +87,30 @@ def figure(
     return draw(make_chart(vectors, words, topn, count, PICTURE_LIMIT, method, seed), title)
 
 
+def explorer(
+    vectors: Vectors,
+    words: Iterable[Key] = (),
+    *,
+    topn: int = 10,
+    count: int | None = None,
+    method: str = "tsne",
+    title: str = "",
+    seed: int = 1,
+    source: StrPath = "",
+) -> Page:
+    """A page to search and zoom, which a notebook shows inline. The arguments are `plot`'s."""
+    chart = make_chart(vectors, words, topn, PAGE_WORDS if count is None else count, PAGE_LIMIT, method, seed)
+    return render_page(chart, title, _kind_of(vectors), Path(source).name)
+
+
 def check_destination(path: StrPath) -> None:
+    """Refuse a path that `plot` could not write, before any long work."""
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise ParameterError(f"Cannot tell what to draw for {path}: end its name with .png, .svg or .html.")
     check_writable(path)
+
+
+def _kind_of(vectors: Vectors) -> str:
+    if (skip_gram := getattr(vectors, "sg", None)) is None:
+        return ""
+    return f"{type(vectors).__name__} ({'skip-gram' if skip_gram else 'CBOW'})"

@@ -1,18 +1,27 @@
 """Choose the words to show, and give each a place and a colour."""
 
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol, cast
 
 import numpy as np
 
+from wordkiln._core.checks import check_choice, whole_number
 from wordkiln._core.extras import require
 from wordkiln.errors import LimitError, ParameterError, VocabularyError
 from wordkiln.method.search import unit
+from wordkiln.vectors import KeyedVectors
 
-Vectors = Any
-"""A `KeyedVectors`, or a model with one as its `wv`."""
+Key = str | int | np.integer
+
+
+class _Model(Protocol):
+    @property
+    def wv(self) -> KeyedVectors: ...
+
+
+Vectors = KeyedVectors | _Model
 
 # Dark enough to read as text on white.
 COLOURS = (
@@ -26,6 +35,8 @@ _LARGE_MAP = {"perplexity": 12, "angle": 1.0, "max_iter": 250, "early_exaggerati
 
 @dataclass(frozen=True)
 class Chart:
+    """Words with their places and colours, ready for a picture or a page."""
+
     labels: list[str]
     directions: np.ndarray
     """The words' vectors, at length 1."""
@@ -41,17 +52,17 @@ class Chart:
 
 
 def make_chart(
-    vectors: Vectors, words: Iterable[Hashable], topn: int, count: int, limit: int, method: str, seed: int
+    vectors: Vectors, words: Iterable[Key], topn: int, count: int, limit: int, method: str, seed: int
 ) -> Chart:
+    """Lay out `words` with `topn` neighbours each, and the `count` most frequent: `limit` at most."""
     require("sklearn", "plot")
-    vectors = getattr(vectors, "wv", vectors)
-    for name, value in (("topn", topn), ("count", count), ("seed", seed)):
-        if not isinstance(value, int | np.integer) or not 0 <= value < 2**32:
-            raise ParameterError(f"{name} must be a whole number from 0 to 2**32 - 1, not {value!r}.")
-    if method not in ("tsne", "pca"):
-        raise ParameterError(f"method must be 'tsne' or 'pca', not {method!r}.")
+    # gensim's vectors serve as well, and have no `wv`.
+    wv = cast(KeyedVectors, getattr(vectors, "wv", vectors))
+    topn, count = whole_number("topn", topn), whole_number("count", count)
+    seed = whole_number("seed", seed, most=2**32 - 1)
+    check_choice("method", method, ("tsne", "pca"))
     chosen = list(dict.fromkeys([words] if isinstance(words, str) else words))
-    size = len(vectors.index_to_key)
+    size = len(wv.index_to_key)
     most = min(size, len(chosen) * (topn + 1) + count)
     if most > limit:
         raise LimitError(
@@ -60,10 +71,10 @@ def make_chart(
     if not most:
         raise VocabularyError("There are no words to plot.")
 
-    group_of = _neighbourhoods(vectors, chosen, topn)
-    for key in vectors.index_to_key[:count]:
+    group_of = _neighbourhoods(wv, chosen, topn)
+    for key in wv.index_to_key[:count]:
         group_of.setdefault(key, -1)
-    directions = np.array([vectors[key] for key in group_of], np.float32)
+    directions = np.array([wv[key] for key in group_of], np.float32)
     if not (finite := np.isfinite(directions).all(axis=1)).all():
         raise ParameterError(f"The vector of {list(group_of)[np.argmin(finite)]!r} is not finite.")
     directions = unit(directions)
@@ -72,13 +83,13 @@ def make_chart(
     return Chart(list(map(str, group_of)), directions, points, groups, len(chosen), size, method == "pca")
 
 
-def _neighbourhoods(vectors: Vectors, chosen: list[Hashable], topn: int) -> dict[Hashable, int]:
+def _neighbourhoods(wv: KeyedVectors, chosen: list[Key], topn: int) -> dict[Key, int]:
     """A word that is near to several chosen words goes with the nearest."""
     group_of = {word: group for group, word in enumerate(chosen)}
     found = [
         (similarity, key, group)
         for group, word in enumerate(chosen if topn else [])
-        for key, similarity in vectors.most_similar([word], topn=topn)
+        for key, similarity in wv.most_similar([word], topn=topn)
     ]
     for _, key, group in sorted(found, key=lambda entry: -entry[0]):
         group_of.setdefault(key, group)
@@ -86,13 +97,13 @@ def _neighbourhoods(vectors: Vectors, chosen: list[Hashable], topn: int) -> dict
 
 
 def clusters(directions: np.ndarray, seed: int = 1) -> np.ndarray:
+    """Each word's k-means cluster, of at most one for each colour."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
     means = KMeans(min(len(COLOURS), 1 + len(directions) // 8), n_init=1, max_iter=30, random_state=seed)
-    with warnings.catch_warnings(
-        action="ignore", category=ConvergenceWarning
-    ):  # Equal vectors: fewer colours.
+    # Equal vectors make fewer clusters, which is no fault.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return means.fit_predict(directions)
 
 

@@ -20,13 +20,15 @@ def fit_fonts(texts: list[str]) -> tuple[list[str], list[str]]:
     """The font families to use, and `texts` with control characters and undrawable symbols spelled out."""
     characters = set("".join(texts))
     missing = {char for char in characters if char.isprintable()}
-    families = []
-    for family, path in _installed():
+    families = [_BASE]
+    for path in _installed():
         with contextlib.suppress(OSError, RuntimeError):  # A font that was removed, or is damaged.
             font = FT2Font(path)
-            drawn = {char for char in missing if font.get_char_index(ord(char))}
-            if family == _BASE or (drawn and font.scalable):
-                families.append(family)
+            if drawn := _drawable(font, missing):
+                # matplotlib finds fonts by name in one global list, so only a font that is needed joins it.
+                if path not in _listed():
+                    font_manager.fontManager.addfont(path)
+                families.append(font.family_name)
                 missing -= drawn
         if not missing:
             break
@@ -43,21 +45,25 @@ def fit_fonts(texts: list[str]) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(families)), [text.translate(spelled) for text in texts]
 
 
-def _installed() -> Iterator[tuple[str, str]]:
+def _installed() -> Iterator[str]:
+    """The files of upright fonts, best first."""
     manager = font_manager.fontManager
-    yield _BASE, str(manager.findfont(_BASE))
-    # matplotlib lists the system's fonts once and for all, so it misses one installed on our advice.
-    for path in sorted(set(font_manager.findSystemFonts()) - {entry.fname for entry in manager.ttflist}):
-        with contextlib.suppress(OSError, RuntimeError):
-            manager.addfont(path)
-    # "Last Resort" has a placeholder box for every character.
-    usable = [
-        e
-        for e in manager.ttflist
-        if e.style == "normal" and "lastresort" not in e.name.lower().replace(" ", "")
-    ]
-    files = {entry.name: entry.fname for entry in usable}
+    yield str(manager.findfont(_BASE))
+    files = {entry.name: entry.fname for entry in manager.ttflist if entry.style == "normal"}
     for family in sorted(
         files, key=lambda name: ([not name.startswith(start) for start in _PREFERRED], name)
     ):
-        yield family, files[family]
+        yield files[family]
+    # matplotlib lists the system's fonts once and for all, so it misses one installed on our advice.
+    yield from sorted(set(font_manager.findSystemFonts()) - _listed())
+
+
+def _listed() -> set[str]:
+    return {entry.fname for entry in font_manager.fontManager.ttflist}
+
+
+def _drawable(font: FT2Font, characters: set[str]) -> set[str]:
+    # "Last Resort" has a placeholder box for every character.
+    if not font.scalable or "lastresort" in font.family_name.lower().replace(" ", ""):
+        return set()
+    return {char for char in characters if font.get_char_index(ord(char))}

@@ -1,12 +1,15 @@
 """Draw a chart with matplotlib. All lengths are in points."""
 
+import io
+from typing import BinaryIO
+
 import numpy as np
 from matplotlib import style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from wordkiln.formats.atomic import StrPath
+from wordkiln._core.checks import StrPath
 from wordkiln.plot.chart import COLOURS, Chart
 from wordkiln.plot.fonts import fit_fonts
 from wordkiln.plot.labels import place, spread
@@ -23,7 +26,17 @@ _CLEARANCE = 3
 _GREY = "#7b8490"
 
 
+class Picture(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        file = io.BytesIO()
+        save(self, file, "png")
+        return file.getvalue()
+
+
 def draw(chart: Chart, title: str) -> Figure:
+    """A figure that is just large enough for no label to cover another."""
     cut = [text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…" for text in chart.labels]
     families, (title, *labels) = fit_fonts([title, *cut])
     colours = [COLOURS[group % len(COLOURS)] if group >= 0 else _GREY for group in chart.groups]
@@ -32,7 +45,7 @@ def draw(chart: Chart, title: str) -> Figure:
     plain = {"family": families, "parse_math": False, "usetex": False}
 
     with style.context("default"):
-        figure = Figure(dpi=_DPI)
+        figure = Picture(dpi=_DPI)
         renderer = FigureCanvasAgg(figure).get_renderer()
         axes = figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
@@ -82,7 +95,7 @@ def draw(chart: Chart, title: str) -> Figure:
     return figure
 
 
-def save(figure: Figure, path: StrPath, kind: str) -> None:
+def save(figure: Figure, path: StrPath | BinaryIO, kind: str) -> None:
     # With a fixed salt and no date, the same chart gives the same bytes.
     with style.context(["default", {"svg.hashsalt": "wordkiln"}]):
         figure.savefig(path, format=kind, metadata={"Date": None} if kind == "svg" else None)
