@@ -1,0 +1,166 @@
+"""What a model predicts beside a context: `recommend` and `predict_output_word`.
+
+Negative sampling trains input · output towards log p(item | context) − log(noise(item)), plus a constant. So
+the product alone favours rare items, as cosines do, and adding the log of the noise chance undoes that.
+Hierarchical softmax gives log p(item | context) as it is.
+"""
+
+import itertools
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wordkiln._core.checks import whole_number
+from wordkiln.errors import ParameterError, UsageError
+from wordkiln.method.huffman import ROOT, Tree
+from wordkiln.method.sampling import noise_probabilities
+from wordkiln.method.search import best
+
+Key = str | int
+Exclusion = bool | Iterable[Key] | Iterable[Iterable[Key]] | None
+
+BLOCK_SCORES = 2**23
+LEAST_BLOCK_CONTEXTS = 16
+"""With fewer, the time goes into fetching the outputs from memory."""
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """The parts of a trained model that predict. Row `i` belongs to `keys[i]`."""
+
+    keys: Sequence[Any]
+    rows: Mapping[Any, int]
+    inputs: Callable[[np.ndarray], np.ndarray]
+    """The input vectors of some rows, as training sees them."""
+    outputs: np.ndarray
+    """Of the tree's nodes if there is a tree, and else of the keys."""
+    tree: Tree | None
+    counts: np.ndarray
+    ns_exponent: float
+    is_mean: bool
+    """Whether a context is the mean of its inputs, or their sum."""
+
+    def known_rows(self, keys: Iterable[Key], what: str) -> list[int]:
+        if isinstance(keys, str | bytes) or not isinstance(keys, Iterable):
+            raise UsageError(f"{what} is a list of keys, not {keys!r:.60}. Write {[keys]!r:.62}.")
+        try:
+            return [row for row in map(self.rows.get, keys) if row is not None]
+        except TypeError as error:
+            raise UsageError(
+                f"{what} is a flat list of keys, each a string or an integer: {error}."
+            ) from error
+
+    def scores(self, contexts: Sequence[Sequence[int]], outputs: np.ndarray) -> np.ndarray:
+        """A row for each context, none of them empty: its products with `outputs`, or the tree's logs."""
+        sizes = np.fromiter(map(len, contexts), np.int64)
+        members = self.inputs(np.fromiter(itertools.chain.from_iterable(contexts), np.int64))
+        hidden = np.add.reduceat(members, np.cumsum(sizes) - sizes, dtype=np.float32)
+        if self.is_mean:
+            hidden /= sizes[:, None].astype(np.float32)
+        return hidden @ outputs.T if self.tree is None else _tree_logs(outputs @ hidden.T, self.tree)
+
+
+def recommend(
+    model: Predictor,
+    contexts: Iterable[Iterable[Key]],
+    topn: int = 10,
+    exclude: Exclusion = True,
+    among: Iterable[Key] | None = None,
+) -> list[list[tuple[Any, float]]]:
+    """For each context, the `topn` likeliest keys and their scores. Unknown keys are skipped."""
+    topn = whole_number("topn", topn)
+    if isinstance(contexts, str | bytes) or not isinstance(contexts, Iterable):
+        raise UsageError(
+            f"recommend takes a list of contexts, each a list of keys. Write [[{contexts!r:.60}]]."
+        )
+    known = [model.known_rows(context, "Each context") for context in contexts]
+    candidates = None if among is None else np.unique(np.array(model.known_rows(among, "among"), np.int64))
+    found = best_rows(model, known, topn, _barred_rows(model, known, exclude), candidates)
+    return [
+        list(zip(map(model.keys.__getitem__, rows.tolist()), scores.tolist(), strict=True))
+        for rows, scores in found
+    ]
+
+
+def predict_output_word(model: Predictor, words: Iterable[Key], topn: int) -> list[tuple[Any, float]] | None:
+    """As gensim has it: a softmax over the products, without the noise chances, and nothing left out."""
+    if isinstance(words, str):
+        raise UsageError(f"The context is a list of words: write {words.split()!r}.")
+    if not (known := model.known_rows(words, "The context")):
+        return None
+    (scores,) = model.scores([known], model.outputs).astype(np.float64)
+    chances = np.exp(scores - scores.max())
+    chances /= chances.sum()
+    return [(model.keys[row], float(chances[row])) for row in best(scores, whole_number("topn", topn))]
+
+
+def best_rows(
+    model: Predictor,
+    contexts: Iterable[Sequence[int]],
+    topn: int,
+    barred: Iterable[Sequence[int] | np.ndarray],
+    candidates: np.ndarray | None = None,
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each context, the best rows that are not `barred` to it, and their scores, in bounded memory."""
+    chosen = slice(None) if candidates is None else candidates
+    rows = np.arange(len(model.keys))[chosen]
+    # Rows that are no candidates share a last place, beyond the scores.
+    places = np.full(len(model.keys), len(rows))
+    places[rows] = np.arange(len(rows))
+    outputs = model.outputs if model.tree else model.outputs[chosen]
+    noise = np.log(noise_probabilities(model.counts, model.ns_exponent)[chosen]).astype(np.float32)
+    scores = np.empty(len(rows) + 1, np.float32)
+    pairs = zip(contexts, barred, strict=True)
+    size = max(LEAST_BLOCK_CONTEXTS, BLOCK_SCORES // max(len(outputs), outputs.shape[1]))
+    while block := list(itertools.islice(pairs, size)):
+        answerable = [context for context, _ in block if len(context)]
+        table = iter(model.scores(answerable, outputs) if answerable else ())
+        for context, left_out in block:
+            if not (len(context) and len(rows) and topn):
+                yield rows[:0], scores[:0]
+                continue
+            if model.tree:
+                scores[:-1] = next(table)[chosen]
+            else:
+                np.add(next(table), noise, out=scores[:-1])
+            scores[places[left_out]] = np.nan  # Which never wins.
+            winners = best(scores[:-1], topn)
+            yield rows[winners], scores[winners]
+
+
+def _barred_rows(model: Predictor, contexts: list[list[int]], exclude: Exclusion) -> Iterable[Any]:
+    if exclude is None or isinstance(exclude, bool | np.bool_):
+        return contexts if exclude is None or exclude else [[]] * len(contexts)
+    given: Any = list(exclude) if isinstance(exclude, Iterable) and not isinstance(exclude, str) else exclude
+    if not (isinstance(given, list) and given and all(map(_is_several, given))):
+        shared = np.array(model.known_rows(given, "exclude"), np.int64)
+        return (np.append(shared, own) if own else shared for own in contexts)
+    if len(given) != len(contexts):
+        raise ParameterError(f"exclude has {len(given):,} lists, but there are {len(contexts):,} contexts.")
+    return (own + model.known_rows(keys, "exclude") for own, keys in zip(contexts, given, strict=True))
+
+
+def _is_several(value: object) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | bytes)
+
+
+def _tree_logs(products: np.ndarray, tree: Tree) -> np.ndarray:
+    """log p(key | context), a row for each context, from a row of `products` for each node of the tree."""
+    if not len(tree.node_links):
+        return np.zeros((products.shape[1], 1), np.float32)
+    # Row 2n + t is the log of the chance of leaving node n by link t. Level by level, the way to n is added.
+    by_link = np.empty((len(products), 2, products.shape[1]), np.float32)
+    by_link[:, 1] = np.minimum(products, 0) - np.log1p(np.exp(-np.abs(products)))
+    by_link[:, 0] = by_link[:, 1] - products
+    flat = by_link.reshape(2 * len(products), -1)
+    children = np.full(len(flat), ROOT)
+    inner = np.flatnonzero(tree.node_links != ROOT)
+    children[tree.node_links[inner]] = inner
+    level = np.flatnonzero(tree.node_links == ROOT)
+    while len(level):
+        level = children.reshape(-1, 2)[level].ravel()
+        level = level[level != ROOT]
+        by_link[level] += flat[tree.node_links[level], None]
+    return np.ascontiguousarray(flat[tree.word_links].T)
