@@ -59,8 +59,7 @@ class Pickle:
         name = self.root.name if type(self.root) is Call else None
         if name not in names:
             found, wanted = name.value if name else "plain values", " or ".join(n.value for n in names)
-            raise FormatError(f"{self.path} is a pickle of {found}, where {wanted} from gensim is needed."
-            )
+            raise FormatError(f"{self.path} is a pickle of {found}, where {wanted} from gensim is needed.")
         return name
 
     def spend(self, work: int) -> None:
