@@ -4,6 +4,7 @@ import copy
 import numbers
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,9 +13,12 @@ import wordkiln
 from wordkiln._core.extras import require
 from wordkiln.corpus import EncodedCorpus
 from wordkiln.corpus.tokenizers import Tokenizer
-from wordkiln.documents import encode_documents, find_rows
+from wordkiln.documents import Reading, rows_of
+from wordkiln.documents.reading import encode_documents
+from wordkiln.documents.rows import check_key_types
 from wordkiln.errors import ParameterError, UsageError, VocabularyError
 from wordkiln.formats.container import kind_of
+from wordkiln.phrases import FrozenPhrases, Phrases
 from wordkiln.vectors import open_vectors
 
 require("sklearn", "sklearn")
@@ -39,14 +43,16 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             that all documents share. Weights and direction come from the documents given to `fit`.
         sublinear_tf: Count a word that occurs n times in a document as 1 + log(n).
         sif_smoothing: The a of "sif".
-        lowercase, tokenize, checks: As in `Corpus`.
+        lowercase, tokenize, checks: As in `Corpus`. The first two default to those with which the text of
+            the given vectors was read.
         preset, vector_size, window, min_count, sg, epochs, phrases, workers, seed: As in `Word2Vec`, whose
             default stands where these are None.
         training: Any other parameters of `Word2Vec`, as a dict.
 
     Attributes:
         wv_: The vectors in use.
-        phrases_: The model's phrases, which are joined before pooling, or None.
+        reading_: The tokenizer, the letter case and the phrases that turn documents into their words.
+        phrases_: Those phrases, or None.
         weights_: The weight of each word of `wv_`.
         common_direction_: What "sif" removes, or None.
     """
@@ -58,8 +64,8 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         pooling: Literal["mean", "tfidf", "sif"] = "mean",
         sublinear_tf: bool = False,
         sif_smoothing: float = 1e-3,
-        lowercase: bool = False,
-        tokenize: Tokenizer = "whitespace",
+        lowercase: bool | None = None,
+        tokenize: Tokenizer | None = None,
         checks: bool = True,
         preset: str | None = None,
         vector_size: int | None = None,
@@ -101,7 +107,7 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def transform(self, X: Any) -> np.ndarray:
         """A float32 matrix with one row for each document."""
         check_is_fitted(self)
-        return self._pool(self._joined(self._encode(X)))
+        return self._pool(self._encode(X, self.reading_))
 
     def __sklearn_clone__(self) -> Self:
         # The vectors are only read, so clones share them; a deep copy for each fold could take gigabytes.
@@ -117,6 +123,10 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")
+
+    @property
+    def phrases_(self) -> FrozenPhrases | Phrases | None:
+        return self.reading_.phrases
 
     @property
     def _n_features_out(self) -> int:
@@ -138,13 +148,18 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def _fit(self, documents: Any) -> EncodedCorpus:
         parameters = self._training_parameters()
         self.__dict__.pop("weights_", None)  # A failed fit must not leave old weights with new vectors.
-        encoded = self._encode(documents)
-        model = _find_model(self.vectors, encoded, parameters)
+        if self.vectors is None:
+            encoded = self._encode(documents, Reading())
+            model = wordkiln.Word2Vec(encoded, **parameters)
+            self.reading_ = replace(Reading.of(encoded), phrases=model.phrases)
+            encoded = self.reading_.join(encoded)
+        else:
+            model = _opened(self.vectors)
+            self.reading_ = Reading.carried_by(model)
+            encoded = self._encode(documents, self.reading_)
         self.wv_ = getattr(model, "wv", model)
-        self.phrases_ = getattr(model, "phrases", None)
-        encoded = self._joined(encoded)
 
-        rows = find_rows(encoded, self.wv_.key_to_index)
+        rows = self._rows(encoded)
         if not (rows >= 0).any():
             raise VocabularyError(
                 f"No word of the documents has a vector. They start with {encoded.words()[:3]}, "
@@ -157,13 +172,15 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             self.common_direction_ = np.linalg.eigh(pooled.T @ pooled)[1][:, -1].astype(np.float32)
         return encoded
 
-    def _encode(self, documents: Any) -> EncodedCorpus:
-        return encode_documents(
-            documents, lowercase=self.lowercase, tokenize=self.tokenize, checks=self.checks
-        )
+    def _encode(self, documents: Any, reading: Reading) -> EncodedCorpus:
+        return encode_documents(documents, reading, self.tokenize, self.lowercase, self.checks)
 
-    def _joined(self, encoded: EncodedCorpus) -> EncodedCorpus:
-        return encoded if self.phrases_ is None else self.phrases_.join(encoded)
+    def _rows(self, encoded: EncodedCorpus) -> np.ndarray:
+        words = encoded.words()
+        rows = rows_of(words, self.wv_.key_to_index)
+        if not (rows >= 0).any():
+            check_key_types(words, self.wv_.key_to_index)
+        return rows
 
     def _weights(self, encoded: EncodedCorpus, rows: np.ndarray) -> np.ndarray:
         def by_row(values: np.ndarray) -> np.ndarray:
@@ -178,7 +195,7 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         return np.ones(len(self.wv_.index_to_key), np.float32)
 
     def _pool(self, encoded: EncodedCorpus) -> np.ndarray:
-        rows = find_rows(encoded, self.wv_.key_to_index)
+        rows = self._rows(encoded)
         # A model that was trained further since the fit has words that have no weight.
         known = np.flatnonzero((rows >= 0) & (rows < len(self.weights_)))
         weights = self.weights_[rows[known]]
@@ -197,14 +214,9 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         return pooled
 
 
-def _find_model(source: Any, encoded: EncodedCorpus, parameters: dict[str, Any]) -> Any:
-    if source is None:
-        return wordkiln.Word2Vec(encoded, **parameters)
+def _opened(source: Any) -> Any:
     if isinstance(source, str | os.PathLike):
-        # A model is opened whole, for the sake of its phrases.
-        return (
-            wordkiln.Word2Vec.load(source, mmap="r") if kind_of(source) == "model" else open_vectors(source)
-        )
+        return wordkiln.Word2Vec.load(source) if kind_of(source) == "model" else open_vectors(source)
     if not hasattr(getattr(source, "wv", source), "key_to_index"):
         raise UsageError(f"vectors must be a model, its vectors or a path, not {type(source).__name__}.")
     return source

@@ -66,13 +66,16 @@ def test_tokenizing_and_a_foreign_index():
     assert ids.tolist() == [[2, 1]]
 
 
-def test_a_file_with_empty_rows_is_refused_not_shifted(tmp_path):
+def test_a_file_with_empty_rows_keeps_them(tmp_path):
     path = tmp_path / "table.csv"
     path.write_text("id,text\n1,b a\n2,a\n")
     assert id_matrix(Corpus(path, column="text"), WV).tolist() == [[2, 1], [1, 0]]
     path.write_text("id,text\n1,b a\n2,\n3,a\n")
+    corpus = Corpus(path, column="text")
+    assert len(corpus) == 2
+    assert id_matrix(corpus, WV).tolist() == [[2, 1], [0, 0], [1, 0]]
     with pytest.raises(CorpusError, match="line up"):
-        id_matrix(Corpus(path, column="text"), WV)
+        id_matrix(corpus.encoded(), WV)
 
 
 @pytest.mark.parametrize(

@@ -7,25 +7,18 @@ import typer
 
 from wordkiln.cli import corpus_options as described
 from wordkiln.cli.terminal import printable
+from wordkiln.corpus import Corpus
 from wordkiln.errors import CorpusError
 
 
+@described.reads_corpus
 def encode(
-    files: described.Files,
+    corpus: Corpus,
     output: Annotated[Path, typer.Option("--output", "-o", help="The encoded corpus to write.")],
-    column: described.Column = None,
-    nrows: described.Nrows = None,
-    encoding: described.Encoding = "utf-8",
-    lowercase: described.Lowercase = False,
-    tokenize: described.Tokenize = "whitespace",
-    format: described.Format = None,
-    unicode_errors: described.UnicodeErrors = "strict",
-    checks: described.Checks = True,
 ) -> None:
     """Read and count a corpus once, and keep it for many training runs."""
     from wordkiln.cli.bar import progress_bar
 
-    corpus = described.corpus_of(locals())
     described.check_output(output, corpus)
     with progress_bar() as progress:
         encoded = corpus.encoded(progress=progress)

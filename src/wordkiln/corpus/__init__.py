@@ -1,7 +1,8 @@
 """Readers and the encoder: text, tables and token lists in, word ids out."""
 
+from wordkiln.corpus.adapting import name_of
 from wordkiln.corpus.corpus import Corpus, encode, is_read_once
-from wordkiln.corpus.encoded import Encodable, EncodedCorpus
+from wordkiln.corpus.encoded import Encodable, EncodedCorpus, Source
 from wordkiln.corpus.sentences import LineSentence, PathLineSentences, Text8Corpus
 
 __all__ = [
@@ -10,7 +11,9 @@ __all__ = [
     "EncodedCorpus",
     "LineSentence",
     "PathLineSentences",
+    "Source",
     "Text8Corpus",
     "encode",
     "is_read_once",
+    "name_of",
 ]

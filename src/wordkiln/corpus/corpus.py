@@ -2,25 +2,20 @@
 
 import copy
 import os
+import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
-from wordkiln.corpus.encoded import KIND, Encodable, EncodedCorpus
+from wordkiln._core.checks import StrPath, whole_number
+from wordkiln.corpus.encoded import KIND, Encodable, EncodedCorpus, Source, iterates_as_it_encodes
 from wordkiln.corpus.encoding.encoder import encode_batches
-from wordkiln.corpus.options import FileFormat, Options, UnicodeErrors, check_count
-from wordkiln.corpus.readers.files import (
-    AnyPath,
-    Part,
-    file_batches,
-    find_files,
-    format_of,
-    is_pipe,
-    names_files,
-)
+from wordkiln.corpus.encoding.lowercasing import lowercased
+from wordkiln.corpus.options import FileFormat, Options, UnicodeErrors
+from wordkiln.corpus.readers.files import Part, file_batches, find_files, format_of, is_pipe, names_files
 from wordkiln.corpus.readers.objects import is_settled, memory_batches
 from wordkiln.corpus.readers.splitting import split_parts
-from wordkiln.corpus.tokenizers import Tokenizer, splitter
+from wordkiln.corpus.tokenizers import Tokenization, Tokenizer, splitter
 from wordkiln.errors import CorpusError, ParameterError
 from wordkiln.progress import SILENT, Progress
 
@@ -35,44 +30,55 @@ class Corpus(Encodable):
         nrows: Read only so many rows of each file.
         encoding: Of the files.
         lowercase: Turn tokens to lower case.
-        tokenize: "whitespace", "words" (letters and digits, without punctuation), "chinese", or a function
-            from a string to its tokens.
+        tokenize: "whitespace" (the default), "words" (letters and digits, without punctuation), "chinese",
+            or a function from a string to its tokens. A trained model that is given this corpus uses its
+            own `tokenize` and `lowercase`, unless they are named here.
         format: "text", "csv" (with any separator), "raw-tsv" (in which quotes are text), "jsonl" or
             "parquet". By default each file's name tells.
         unicode_errors: "replace" or "ignore" reads past bytes that are not in `encoding`.
-        checks: False accepts text that looks like a table, unsegmented Chinese or printed lists.
+        checks: False accepts text that looks like a table, unsegmented text or printed lists.
+
+    Example:
+        >>> list(Corpus(["Ferns like shade.", "So does moss!"], tokenize="words", lowercase=True))
+        [['ferns', 'like', 'shade'], ['so', 'does', 'moss']]
     """
 
     def __init__(
         self,
-        source: Any,
+        source: Source,
         *,
         column: str | None = None,
         nrows: int | None = None,
         encoding: str = "utf-8",
-        lowercase: bool = False,
-        tokenize: Tokenizer = "whitespace",
+        lowercase: bool | None = None,
+        tokenize: Tokenizer | None = None,
         format: FileFormat | None = None,
         unicode_errors: UnicodeErrors = "strict",
         checks: bool = True,
     ) -> None:
-        self.options = Options(column, nrows, encoding, lowercase, tokenize, format, unicode_errors, checks)
-        splitter(tokenize)  # A missing extra is found now, not after reading has begun.
+        self.options = Options(
+            column=column,
+            nrows=nrows,
+            encoding=encoding,
+            lowercase=lowercase,
+            tokenize=tokenize,
+            format=format,
+            unicode_errors=unicode_errors,
+            checks=checks,
+        )
+        splitter(tokenize or "whitespace")  # A missing extra is found now, not after reading has begun.
         self._parts: list[Part] | None = None
-        self._rows = None
-        self._encoded: EncodedCorpus | None = None
-        self._spent = False
+        self._rows: Any = None
+        self._passes = _Passes()
         if names_files(source):
-            self._parts = find_files(source if isinstance(source, list | tuple) else [source])
+            self._parts = find_files(source if isinstance(source, list | tuple) else [cast(StrPath, source)])
         elif format is not None:
             raise ParameterError(f"format={format!r} describes files, but this corpus is in memory.")
         else:
             self._rows = source
 
     def __repr__(self) -> str:
-        paths = [part.path for part in self._parts or ()]
-        more = f" and {len(paths) - 3:,} more" if len(paths) > 3 else ""
-        return f"<Corpus: {', '.join(paths[:3]) or 'in memory'}{more}>"
+        return f"<Corpus: {listed(self.paths) or 'in memory'}>"
 
     def __iter__(self) -> Iterator[list[Any]]:
         return iter(self.encoded())
@@ -80,29 +86,67 @@ class Corpus(Encodable):
     def __len__(self) -> int:
         return len(self.encoded())
 
-    def __getstate__(self) -> dict[str, Any]:
-        if self._has_one_shot_source():
-            self.encoded()
-        # Files are read again where the copy is used, so that it stays small.
-        return self.__dict__ | ({"_encoded": None} if self._parts and not self._has_one_shot_source() else {})
-
     def __bool__(self) -> bool:
         return True
 
+    def __getstate__(self) -> dict[str, Any]:
+        if self._parts is not None and not self._has_one_shot_source():
+            # Files are read again where the copy is used, so that it stays small.
+            return vars(self) | {"_passes": _Passes()}
+        if self._has_one_shot_source() or self._passes.results:
+            passes = _Passes()
+            passes.results, passes.is_spent = [(self.options, self.encoded())], True
+            return vars(self) | {"_passes": passes, "_rows": None}
+        return vars(self)
+
+    def __copy__(self) -> Self:
+        """A copy shares what has been read, and what will be."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    @property
+    def paths(self) -> list[str]:
+        """The corpus's files, in the order in which they are read. Text in memory has none."""
+        return [part.path for part in self._parts or ()]
+
+    @property
+    def tokenization(self) -> Tokenization:
+        """The tokenizer and the letter case that give this corpus its tokens."""
+        options = self.options
+        if self._parts is None:
+            found = [self._rows.tokenization] if isinstance(self._rows, Encodable) else []
+        elif self._is_stored():
+            found = list(map(EncodedCorpus.stored_tokenization, self.paths))
+        else:
+            found = []
+        if not found or found.count(found[0]) < len(found):
+            return options.tokenization
+        return replace(found[0], lowercase=found[0].lowercase or options.tokenization.lowercase)
+
+    def adapted(self, tokenization: Tokenization, keep_empty: bool) -> Self:
+        twin = copy.copy(self)
+        if tokenization != Tokenization():
+            twin.options = replace(twin.options, fallback=tokenization)
+        twin.options = replace(twin.options, keep_empty=keep_empty)
+        return twin
+
     def encoded(self, *, progress: Progress = SILENT, workers: int | None = None) -> EncodedCorpus:
-        if self._encoded is None:
-            if self._spent:
-                raise CorpusError(
-                    "This corpus can be read only once, and that reading failed. Make a new one."
-                )
-            self._spent = self._has_one_shot_source()
-            self._encoded = self._read(progress, workers)
-            self._rows = None
-        return self._encoded
+        """The corpus as word ids. The first call reads it, on up to `workers` cores."""
+        passes = self._passes
+        with passes.lock:
+            if (found := passes.find(self.options)) is not None:
+                return found
+            if passes.is_spent:
+                return passes.make_do(self.options.tokenization)
+            passes.is_spent = self._has_one_shot_source()
+            result = self._read(progress, workers)
+            passes.results.append((self.options, result))
+            return result
 
     def split(self, parts: int) -> list[Self]:
         """At most `parts` corpora of about equal size, which together, in order, are this one."""
-        check_count("parts", parts, 1)
+        parts = whole_number("parts", parts, 1)
         if self._parts is None:
             raise CorpusError(
                 "Only a corpus of files can be divided among workers, and this one is in memory. "
@@ -110,63 +154,110 @@ class Corpus(Encodable):
             )
         pieces = []
         for piece_parts in split_parts(self._parts, self.options, parts):
-            pieces.append(copy.copy(self))
-            pieces[-1]._parts = piece_parts
+            piece = copy.copy(self)
+            piece._parts, piece._passes = piece_parts, _Passes()
+            pieces.append(piece)
         return pieces
 
-    def reads(self, path: AnyPath) -> bool:
+    def reads(self, path: StrPath) -> bool:
         """Whether `path` is one of this corpus's files, so that writing to it would destroy the text."""
-        paths = [part.path for part in self._parts or () if os.path.exists(part.path)]
+        paths = filter(os.path.exists, self.paths)
         return os.path.exists(path) and any(os.path.samefile(path, each) for each in paths)
 
     def _has_one_shot_source(self) -> bool:
-        return isinstance(self._rows, Iterator) or any(is_pipe(part.path) for part in self._parts or ())
+        return isinstance(self._rows, Iterator) or any(map(is_pipe, self.paths))
+
+    def _is_stored(self) -> bool:
+        return all(format_of(path, self.options) == KIND for path in self.paths)
 
     def _read(self, progress: Progress, workers: int | None) -> EncodedCorpus:
         options = self.options
-        unchanged = replace(options, checks=True) == Options()
-        if unchanged and options.checks and _iterates_as_it_encodes(self._rows):
-            return encode(self._rows, progress=progress, workers=workers)
+        as_it_is = replace(options, checks=True, fallback=Tokenization(), keep_empty=False) == Options()
         if self._parts is None:
-            return _encode_rows(self._rows, options, progress, workers, documents=True)
-        stored = all(format_of(part.path, options) == KIND for part in self._parts)
-        if stored and unchanged and self._parts == [Part(self._parts[0].path)]:
-            return EncodedCorpus.load(self._parts[0].path)
-        batches = file_batches(self._parts, options, progress)
-        return encode_batches(batches, workers, keep_empty=stored, checks=options.checks)
+            if as_it_is and options.checks and iterates_as_it_encodes(self._rows):
+                if (twin := self._rows.adapted(options.fallback, options.keep_empty)) is not None:
+                    return twin.encoded(progress=progress, workers=workers)
+                return self._in_case(self._rows.encoded(progress=progress, workers=workers))
+            batches = memory_batches(self._rows, options, progress, documents=True)
+            keep_empty = True
+        else:
+            is_stored = self._is_stored()
+            if is_stored and as_it_is and self._parts == [Part(self.paths[0])]:
+                return self._in_case(EncodedCorpus.load(self.paths[0]))
+            batches = file_batches(self._parts, options, progress)
+            keep_empty = is_stored or options.keep_empty
+        corpus = encode_batches(batches, workers, keep_empty=keep_empty, checks=options.checks)
+        corpus.tokenization = self.tokenization
+        return corpus
+
+    def _in_case(self, corpus: EncodedCorpus) -> EncodedCorpus:
+        return lowercased(corpus) if self.options.tokenization.lowercase else corpus
 
 
-def _encode_rows(
-    rows: Any, options: Options, progress: Progress, workers: int | None, *, documents: bool
-) -> EncodedCorpus:
-    batches = memory_batches(rows, options, progress, documents=documents)
-    return encode_batches(batches, workers, keep_empty=True, checks=options.checks)
+class _Passes:
+    """What reading a source has given, shared by the corpora that read it in different ways."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.results: list[tuple[Options, EncodedCorpus]] = []
+        self.is_spent = False
+        """Whether the source cannot be read again."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lock=threading.RLock())
+
+    def find(self, wanted: Options) -> EncodedCorpus | None:
+        for options, corpus in self.results:
+            same_rows = options.keep_empty == wanted.keep_empty or not corpus.empty_rows
+            if same_rows and options.tokenization == wanted.tokenization:
+                return corpus
+        return None
+
+    def make_do(self, wanted: Tokenization) -> EncodedCorpus:
+        """The one result of a source that is spent, if the wanted tokens follow from it."""
+        if not self.results:
+            raise CorpusError("This corpus can be read only once, and that reading failed. Make a new one.")
+        options, corpus = self.results[0]
+        if wanted.tokenize not in (options.tokenization.tokenize, "whitespace"):
+            raise CorpusError(
+                "This corpus can be read only once, and was read with another tokenizer than the model's. "
+                "Make a new one, and give it to the model before anything else reads it."
+            )
+        return lowercased(corpus) if wanted.lowercase else corpus
 
 
-def _is_paths(source: object) -> bool:
+def listed(names: list[str]) -> str:
+    """The first few names, and how many more there are."""
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return ", ".join(names[:3]) + more
+
+
+def is_paths(source: object) -> bool:
+    """Whether a source that is not wrapped in `Corpus` names files. A list of strings never does."""
     first = source[0] if isinstance(source, list | tuple) and source else None
     return isinstance(source, str | os.PathLike) or isinstance(first, os.PathLike)
 
 
-def _iterates_as_it_encodes(source: object) -> bool:
-    """False for a user's subclass that changes the sentences in `__iter__`."""
-    if not isinstance(source, Encodable):
-        return False
-    owner = next(kind for kind in type(source).__mro__ if {"__iter__", "encoded"} & vars(kind).keys())
-    return "encoded" in vars(owner)
-
-
-def encode(source: Any, *, progress: Progress = SILENT, workers: int | None = None) -> EncodedCorpus:
+def encode(source: Source, *, progress: Progress = SILENT, workers: int | None = None) -> EncodedCorpus:
     """Read, count and number the tokens of a corpus, a path, a column or any iterable of token lists."""
-    if _iterates_as_it_encodes(source):
+    if is_paths(source):
+        source = Corpus(source)
+    if iterates_as_it_encodes(source):
         return source.encoded(progress=progress, workers=workers)
-    if _is_paths(source):
-        return Corpus(source).encoded(progress=progress, workers=workers)
-    return _encode_rows(source, Options(), progress, workers, documents=False)
+    batches = memory_batches(source, Options(), progress, documents=False)
+    return encode_batches(batches, workers, keep_empty=True, checks=True)
 
 
-def is_read_once(source: Any) -> bool:
+def is_read_once(source: Source) -> bool:
     """False for an iterable that may give other sentences each time, and so is read again each epoch."""
     if isinstance(source, Encodable):
-        return _iterates_as_it_encodes(source) and source.is_read_once()
-    return _is_paths(source) or is_settled(source)
+        return iterates_as_it_encodes(source) and source.is_read_once()
+    return is_paths(source) or is_settled(source)
+
+
+def is_one_shot(source: Source) -> bool:
+    """Whether a second reading would miss sentences, or disturb a first."""
+    return source.is_one_shot() if isinstance(source, Encodable) else isinstance(source, Iterator)

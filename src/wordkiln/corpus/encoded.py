@@ -1,15 +1,18 @@
 """A corpus as word ids, and its file."""
 
+import contextlib
 import functools
 import itertools
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 import xxhash
 
+from wordkiln._core.checks import StrPath
+from wordkiln.corpus.tokenizers import Tokenization
 from wordkiln.errors import FormatError
 from wordkiln.formats import container
 from wordkiln.formats.keys import pack_keys, unpack_keys
@@ -17,9 +20,13 @@ from wordkiln.formats.words import PackedWords, Word, to_bytes
 from wordkiln.progress import SILENT, Progress
 
 KIND = "corpus"
-VERSION = 1
+VERSION = 2
+"""Version 1 does not say how its text was tokenized."""
 SLICE = 2**20
 """How many ids one step of a pass over the corpus takes, which bounds its memory and its time."""
+
+Source = StrPath | Iterable[Any]
+"""What a model can be given as text: a corpus, a path, a column or any iterable of token lists."""
 
 
 class Encodable(ABC):
@@ -39,6 +46,28 @@ class Encodable(ABC):
         """Whether a second reading would miss sentences, or disturb a first."""
         return False
 
+    @property
+    def paths(self) -> list[str]:
+        """The files that it reads."""
+        return []
+
+    @property
+    def tokenization(self) -> Tokenization:
+        """The tokenizer and the letter case that give it its tokens."""
+        return Tokenization()
+
+    def adapted(self, tokenization: Tokenization, keep_empty: bool) -> "Encodable | None":
+        """A twin that reads its text as `adapting.adapted` describes, or None if it has only tokens."""
+        return None
+
+
+def iterates_as_it_encodes(source: object) -> TypeGuard[Encodable]:
+    """True for an `Encodable`, but not for a user's subclass that changes the sentences in `__iter__`."""
+    if not isinstance(source, Encodable):
+        return False
+    owner = next(kind for kind in type(source).__mro__ if {"__iter__", "encoded"} & vars(kind).keys())
+    return "encoded" in vars(owner)
+
 
 class EncodedCorpus(Encodable):
     """Sentence `s` is `ids[offsets[s] : offsets[s + 1]]`. Ids number the words in order of first appearance.
@@ -53,17 +82,20 @@ class EncodedCorpus(Encodable):
         counts: np.ndarray,
         words: PackedWords,
         empty_rows: int = 0,
+        tokenization: Tokenization | None = None,
     ) -> None:
         self.ids = ids
         self.offsets = offsets
         self.counts = counts
         self.packed_words = words
         self.empty_rows = empty_rows
+        self._tokenization = tokenization or Tokenization()
         for array in (ids, offsets, counts):
             array.flags.writeable = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.ids, self.offsets, self.counts, self.packed_words, self.empty_rows)
+        arrays = self.ids, self.offsets, self.counts
+        return type(self), (*arrays, self.packed_words, self.empty_rows, self.tokenization)
 
     def __repr__(self) -> str:
         words = f"{len(self.ids):,} words, {len(self.counts):,} distinct"
@@ -74,6 +106,14 @@ class EncodedCorpus(Encodable):
 
     def __iter__(self) -> Iterator[list[Any]]:
         return self.sentences(0, len(self))
+
+    @property
+    def tokenization(self) -> Tokenization:
+        return self._tokenization
+
+    @tokenization.setter
+    def tokenization(self, tokenization: Tokenization) -> None:
+        self._tokenization = tokenization
 
     @functools.cached_property
     def longest_sentence(self) -> int:
@@ -104,23 +144,39 @@ class EncodedCorpus(Encodable):
                 digest.update(part.data)
         return digest.hexdigest()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: StrPath) -> None:
+        """Write a file that can be trained on without reading or counting again."""
         tensors = {"ids": self.ids, "offsets": self.offsets, "counts": self.counts}
         tensors |= pack_keys(self.words(), "words")
-        container.write(path, KIND, VERSION, tensors, {"empty_rows": self.empty_rows})
+        metadata = {"empty_rows": self.empty_rows, "reading": self.tokenization.to_metadata()}
+        container.write(path, KIND, VERSION, tensors, metadata)
+
+    @staticmethod
+    def stored_tokenization(path: StrPath) -> Tokenization:
+        """The `tokenization` of a saved corpus, without loading its words."""
+        metadata = container.read(path, {KIND: VERSION}, only=lambda name: False).metadata
+        with _reported_as_damage(path):
+            return Tokenization.from_metadata(metadata.get("reading"))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: StrPath) -> Self:
         """Map a file that `save` or `wordkiln encode` wrote."""
         stored = container.read(path, {KIND: VERSION}, mmap=True)
-        try:
+        with _reported_as_damage(path):
             ids, offsets, counts = (stored.tensors[name] for name in ("ids", "offsets", "counts"))
             words = unpack_keys(stored.tensors, "words")
             empty_rows = int(stored.metadata["empty_rows"])
             _check_arrays(ids, offsets, counts, words)
-        except (KeyError, TypeError, ValueError) as error:
-            raise FormatError(f"{os.fspath(path)} is a damaged encoded corpus: {error}") from error
-        return cls(ids, offsets, counts, PackedWords.of(list(map(to_bytes, words))), empty_rows)
+            tokenization = Tokenization.from_metadata(stored.metadata.get("reading"))
+        return cls(ids, offsets, counts, PackedWords.of(list(map(to_bytes, words))), empty_rows, tokenization)
+
+
+@contextlib.contextmanager
+def _reported_as_damage(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError) as error:
+        raise FormatError(f"{os.fspath(path)} is a damaged encoded corpus: {error}") from error
 
 
 def _slices(array: np.ndarray, size: int = SLICE, overlap: int = 0) -> Iterator[np.ndarray]:

@@ -1,19 +1,22 @@
 """gensim's streaming readers of plain text."""
 
+import copy
 import os
 from collections.abc import Generator, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import IO, Any, Self
 
 import numpy as np
 
+from wordkiln._core.checks import StrPath, optional_whole_number, whole_number
 from wordkiln.corpus.corpus import Corpus
 from wordkiln.corpus.encoded import Encodable, EncodedCorpus
 from wordkiln.corpus.encoding.batches import Batch, Documents
 from wordkiln.corpus.encoding.encoder import encode_batches
-from wordkiln.corpus.options import Options, check_count
-from wordkiln.corpus.readers.files import AnyPath, file_batches, find_files, is_pipe, visible_names
+from wordkiln.corpus.options import Options
+from wordkiln.corpus.readers.files import file_batches, find_files, is_pipe, visible_names
 from wordkiln.corpus.readers.text import TextStream
+from wordkiln.corpus.tokenizers import Tokenization
 from wordkiln.errors import CorpusError, MissingFileError
 from wordkiln.progress import SILENT, Progress
 
@@ -30,20 +33,19 @@ class LineSentence(Encodable):
     Longer lines than `max_sentence_length` tokens are divided, and `limit` is the number of lines to read.
     """
 
+    _lowercase = False
+
     def __init__(
         self,
-        source: Any,
+        source: StrPath | IO[Any],
         max_sentence_length: int = MAX_SENTENCE_LENGTH,
         limit: int | None = None,
         *,
         encoding: str = "utf-8",
     ) -> None:
-        check_count("max_sentence_length", max_sentence_length, 1)
-        if limit is not None:
-            check_count("limit", limit, 0)
-        self.source = source
-        self.max_sentence_length = max_sentence_length
-        self.limit = limit
+        self.source: Any = source
+        self.max_sentence_length = whole_number("max_sentence_length", max_sentence_length, 1)
+        self.limit = optional_whole_number("limit", limit)
         self.encoding = encoding
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -68,26 +70,37 @@ class LineSentence(Encodable):
     def is_one_shot(self) -> bool:
         return hasattr(self.source, "read") or any(is_pipe(part.path) for part in find_files(self._paths()))
 
+    @property
+    def paths(self) -> list[str]:
+        return [] if hasattr(self.source, "read") else [part.path for part in find_files(self._paths())]
+
+    def adapted(self, tokenization: Tokenization, keep_empty: bool) -> Self:
+        twin = copy.copy(self)
+        twin._lowercase = tokenization.lowercase
+        return twin
+
     def as_corpus(self) -> Corpus:
         """The same files as a `Corpus`, which can be split, and which keeps long lines whole."""
         if hasattr(self.source, "read"):
             raise CorpusError("This LineSentence reads an open file. Give it the file's path.")
-        return Corpus(find_files(self._paths()), nrows=self.limit, encoding=self.encoding, format="text")
+        parts = find_files(self._paths())
+        return Corpus(
+            parts, nrows=self.limit, encoding=self.encoding, lowercase=self._lowercase, format="text"
+        )
 
-    def _paths(self) -> list[AnyPath]:
+    def _paths(self) -> list[StrPath]:
         return [self.source]
 
     def _batches(self, progress: Progress) -> Generator[Batch, None, None]:
-        options = Options(nrows=self.limit, encoding=self.encoding, format="text")
+        options = Options(nrows=self.limit, encoding=self.encoding, lowercase=self._lowercase, format="text")
         if not hasattr(self.source, "read"):
             yield from file_batches(find_files(self._paths()), options, progress)
             return
         if hasattr(self.source, "seekable") and self.source.seekable():
             self.source.seek(0)
         progress.start("Reading", None, "bytes")
-        yield from TextStream(
-            self.source, str(getattr(self.source, "name", "The file")), options, progress
-        ).lines()
+        stream = TextStream(self.source, str(getattr(self.source, "name", "The file")), options, progress)
+        yield from (lines.prepared(options) for lines in stream.lines())
 
 
 class PathLineSentences(LineSentence):
@@ -95,7 +108,7 @@ class PathLineSentences(LineSentence):
 
     def __init__(
         self,
-        source: AnyPath,
+        source: StrPath,
         max_sentence_length: int = MAX_SENTENCE_LENGTH,
         limit: int | None = None,
         *,
@@ -104,11 +117,11 @@ class PathLineSentences(LineSentence):
         super().__init__(source, max_sentence_length, limit, encoding=encoding)
         if not os.path.exists(source):
             raise NoSuchSourceError(f"The corpus {os.fspath(source)!r} does not exist.")
-        self.input_files: list[AnyPath] = [source]
+        self.input_files: list[StrPath] = [source]
         if os.path.isdir(source):
             self.input_files = [os.path.join(source, name) for name in visible_names(source)]
 
-    def _paths(self) -> list[AnyPath]:
+    def _paths(self) -> list[StrPath]:
         return self.input_files
 
 
@@ -116,7 +129,7 @@ class Text8Corpus(LineSentence):
     """A file as one run of tokens, whatever its lines, cut into sentences of `max_sentence_length`."""
 
     def __init__(
-        self, fname: AnyPath, max_sentence_length: int = MAX_SENTENCE_LENGTH, *, encoding: str = "utf-8"
+        self, fname: StrPath, max_sentence_length: int = MAX_SENTENCE_LENGTH, *, encoding: str = "utf-8"
     ) -> None:
         super().__init__(fname, max_sentence_length, encoding=encoding)
         self.fname = fname

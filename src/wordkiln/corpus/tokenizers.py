@@ -1,13 +1,19 @@
 """The rules that turn a document into tokens."""
 
+import copy
 import functools
+import pickle
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NoReturn, Self, get_args
 
 import numpy as np
 
+from wordkiln._core.checks import check_choice
 from wordkiln._core.extras import require
+from wordkiln.errors import ParameterError
 
 TokenizerName = Literal["whitespace", "words", "chinese"]
 Tokenizer = TokenizerName | Callable[[str], Iterable[Any]]
@@ -16,6 +22,72 @@ SCANNED = ("whitespace", "words")
 """The tokenizers that only cut at separating characters, which the compiled scanner does."""
 
 _LAST_SEPARATOR = {"whitespace": 0x3000, "words": 0x1FFFF}
+_SURROGATES = re.compile("([\ud800-\udfff]+)")
+
+
+@dataclass(frozen=True)
+class MissingTokenizer:
+    """Stands for a user's function that a file could not hold. To split in another way would be wrong."""
+
+    name: str
+
+    def __call__(self, text: str) -> NoReturn:
+        raise ParameterError(
+            f"The model's text was split by the function {self.name}, which a file cannot hold. Name it "
+            "again with tokenize=, or give token lists. If spaces separate this text's words already, say "
+            "tokenize='whitespace'."
+        )
+
+
+@dataclass(frozen=True)
+class Tokenization:
+    """How strings become tokens."""
+
+    tokenize: Tokenizer = "whitespace"
+    lowercase: bool = False
+
+    def __post_init__(self) -> None:
+        if not callable(self.tokenize):
+            check_choice("tokenize", self.tokenize, get_args(TokenizerName))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A lambda must not keep a whole model from being pickled.
+        try:
+            pickle.dumps(self.tokenize)
+        except Exception:
+            return vars(self) | {"tokenize": MissingTokenizer(self.tokenizer_name)}
+        return vars(self)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        others = {name: value for name, value in vars(self).items() if name != "tokenize"}
+        return replace(self, **copy.deepcopy(others, memo))
+
+    @property
+    def tokenizer_name(self) -> str:
+        if isinstance(self.tokenize, str):
+            return self.tokenize
+        if isinstance(self.tokenize, MissingTokenizer):
+            return self.tokenize.name
+        return getattr(self.tokenize, "__qualname__", type(self.tokenize).__name__)
+
+    def overridden(self, tokenize: Tokenizer | None, lowercase: bool | None) -> Self:
+        """With those of the two that are not None."""
+        return replace(
+            self,
+            tokenize=self.tokenize if tokenize is None else tokenize,
+            lowercase=self.lowercase if lowercase is None else bool(lowercase),
+        )
+
+    def to_metadata(self) -> dict[str, Any]:
+        kind = "function" if callable(self.tokenize) else "tokenize"
+        return {kind: self.tokenizer_name, "lowercase": self.lowercase}
+
+    @classmethod
+    def from_metadata(cls, stored: dict[str, Any] | None) -> Self:
+        if stored is None:
+            return cls()
+        tokenize = MissingTokenizer(str(stored["function"])) if "function" in stored else stored["tokenize"]
+        return cls(tokenize, bool(stored["lowercase"]))
 
 
 def _separates(name: str, char: str) -> bool:
@@ -53,8 +125,17 @@ def splitter(tokenizer: Tokenizer) -> Callable[[str], Iterable[Any]]:
         return str.split
     if tokenizer == "words":
         return lambda text: text.translate(_TO_SPACES["words"]).split()
-    cut = require("rjieba", "chinese").cut
-    return lambda text: " ".join(cut(text)).split()
+    return functools.partial(_segmented, require("rjieba", "chinese").cut)
+
+
+def _segmented(cut: Callable[[str], list[str]], text: str) -> list[str]:
+    try:
+        return " ".join(cut(text)).split()
+    except UnicodeEncodeError:
+        # Half an emoji, as cutting a string leaves it. It stays a token, as under "whitespace".
+        pieces = _SURROGATES.split(text)
+        pieces[::2] = (" ".join(cut(piece)) for piece in pieces[::2])
+        return " ".join(pieces).split()
 
 
 def last_break(name: str, text: bytes) -> int:

@@ -4,12 +4,17 @@ import itertools
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from wordkiln.corpus import Encodable, EncodedCorpus, encode, is_read_once
+from wordkiln._core.checks import StrPath
+from wordkiln.corpus import Encodable, EncodedCorpus, Source, encode, is_read_once
+from wordkiln.corpus.adapting import adapted, tokenization_of
+from wordkiln.corpus.corpus import is_one_shot
+from wordkiln.corpus.tokenizers import Tokenization
 from wordkiln.errors import UsageError
+from wordkiln.formats import container
 from wordkiln.phrases.scoring import Scorer, name_of
 from wordkiln.progress import SILENT, Progress
 
@@ -23,11 +28,32 @@ _STREAMED_SENTENCES = 1000
 
 
 class Detector(ABC):
+    _by_file_kind: ClassVar[dict[str, type["Detector"]]] = {}
+
     min_count: float
     threshold: float
     delimiter: str
     scoring: Scorer | None
     connector_words: frozenset[str]
+
+    def __init_subclass__(cls, file_kind: str | None = None) -> None:
+        if file_kind is not None:
+            cls._by_file_kind[file_kind] = cls
+
+    @classmethod
+    def load(cls, fname: StrPath, mmap: str | None = None) -> Any:
+        """Open saved phrases, frozen or not, as what they were. `mmap` has no effect."""
+        stored = container.read(fname, dict.fromkeys(cls._by_file_kind, VERSION))
+        kind = cls._by_file_kind[stored.kind]
+        return (cls if issubclass(cls, kind) else kind)._from_file(stored, fname)
+
+    @classmethod
+    @abstractmethod
+    def _from_file(cls, stored: container.Stored, path: StrPath) -> Self: ...
+
+    @abstractmethod
+    def export_phrases(self) -> dict[str, float]:
+        """Every phrase that passes the threshold, with its score."""
 
     @abstractmethod
     def _sentence_scorer(self) -> tuple[Mapping[str, Any], Callable[[str, str, str], float]]:
@@ -50,13 +76,15 @@ class Detector(ABC):
         return JoinedCorpus(self, itertools.chain(first, items) if items is text else text)
 
     def join(
-        self, sentences: Any, *, progress: Progress = SILENT, workers: int | None = None
+        self, sentences: Source, *, progress: Progress = SILENT, workers: int | None = None
     ) -> EncodedCorpus:
         """Encode a corpus, if it is not yet, with its phrases joined."""
         from wordkiln.phrases.joining import join
 
         corpus = encode(sentences, progress=progress, workers=workers)
-        return join(self._stretches(corpus), self._judge(corpus), progress, workers)
+        joined = join(self._stretches(corpus), self._judge(corpus), progress, workers)
+        joined.tokenization = corpus.tokenization
+        return joined
 
     def analyze_sentence(self, sentence: Iterable[str]) -> Iterator[tuple[str, float | None]]:
         """Each token of the joined sentence, with its score if it is a phrase."""
@@ -182,8 +210,15 @@ class JoinedCorpus(Encodable):
         return is_read_once(self.corpus)
 
     def is_one_shot(self) -> bool:
-        return (
-            self.corpus.is_one_shot()
-            if isinstance(self.corpus, Encodable)
-            else isinstance(self.corpus, Iterator)
-        )
+        return is_one_shot(self.corpus)
+
+    @property
+    def paths(self) -> list[str]:
+        return self.corpus.paths if isinstance(self.corpus, Encodable) else []
+
+    @property
+    def tokenization(self) -> Tokenization:
+        return tokenization_of(self.corpus)
+
+    def adapted(self, tokenization: Tokenization, keep_empty: bool) -> "JoinedCorpus":
+        return JoinedCorpus(self.obj, adapted(self.corpus, tokenization, keep_empty))

@@ -1,11 +1,11 @@
 """A finished list of phrases."""
 
-import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from wordkiln._core.checks import StrPath
 from wordkiln.corpus import EncodedCorpus
 from wordkiln.errors import FormatError
 from wordkiln.formats import container
@@ -16,18 +16,17 @@ from wordkiln.phrases.scoring import SCORERS
 
 if TYPE_CHECKING:
     from wordkiln.phrases.joining import Judge
-    from wordkiln.phrases.learner import Phrases
 
 KIND = "frozen phrases"
 
 
-class FrozenPhrases(Detector):
+class FrozenPhrases(Detector, file_kind=KIND):
     """The phrases of a `Phrases` without its counts: small, and it cannot learn.
 
     `phrasegrams` maps each phrase to its score. Edit it to force or forbid a phrase.
     """
 
-    def __init__(self, phrases_model: "Phrases") -> None:
+    def __init__(self, phrases_model: Detector) -> None:
         self.phrasegrams = phrases_model.export_phrases()
         for name in ("min_count", "threshold", "delimiter", "scoring", "connector_words"):
             setattr(self, name, getattr(phrases_model, name))
@@ -63,15 +62,13 @@ class FrozenPhrases(Detector):
             raise FormatError(f"The stored phrases cannot be read: {error}.") from error
         return frozen
 
-    def save(self, fname: str | os.PathLike[str]) -> None:
+    def save(self, fname: StrPath) -> None:
+        """Write a file for `load`. It is not a pickle."""
         container.write(fname, KIND, VERSION, self.to_tensors(), {})
 
     @classmethod
-    def load(cls, fname: str | os.PathLike[str], mmap: str | None = None) -> Any:
-        """The same as `Phrases.load`."""
-        from wordkiln.phrases.learner import Phrases
-
-        return Phrases.load(fname)
+    def _from_file(cls, stored: container.Stored, path: StrPath) -> Self:
+        return cls.from_tensors(stored.tensors)
 
     def _sentence_scorer(self) -> tuple[Mapping[str, Any], Callable[[str, str, str], float]]:
         return self.phrasegrams, lambda phrase, first, last: self.phrasegrams[phrase]

@@ -3,17 +3,16 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from wordkiln.corpus import EncodedCorpus, encode
-from wordkiln.corpus.options import check_count
+from wordkiln._core.checks import StrPath, whole_number
+from wordkiln.corpus import EncodedCorpus, Source, encode
 from wordkiln.errors import FormatError, ParameterError
 from wordkiln.formats import container
 from wordkiln.formats.keys import pack_keys, unpack_keys
 from wordkiln.formats.words import PackedWords, to_bytes
-from wordkiln.phrases import frozen
 from wordkiln.phrases.detector import VERSION, Detector, read_settings
 from wordkiln.phrases.frozen import FrozenPhrases
 from wordkiln.phrases.scoring import ARGUMENTS, Scorer, checked_scorer, name_of, npmi_scorer, original_scorer
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 KIND = "phrases"
 
 
-class Phrases(Detector):
+class Phrases(Detector, file_kind=KIND):
     """Counts words and neighbouring pairs, and joins the pairs that score over `threshold`.
 
     Args:
@@ -44,7 +43,7 @@ class Phrases(Detector):
 
     def __init__(
         self,
-        sentences: Any = None,
+        sentences: Source | None = None,
         min_count: float = 5,
         threshold: float = 10.0,
         max_vocab_size: int = 40_000_000,
@@ -59,8 +58,6 @@ class Phrases(Detector):
         from wordkiln.phrases.counts import PhraseCounts
 
         self.scoring = checked_scorer(scoring, min_count, threshold)
-        is_whole_float = isinstance(max_vocab_size, float) and max_vocab_size % 1 == 0
-        check_count("max_vocab_size", int(max_vocab_size) if is_whole_float else max_vocab_size, 1)
         if not isinstance(delimiter, str):
             raise ParameterError(f"delimiter must be a string, not {delimiter!r}.")
         if isinstance(connector_words, str):
@@ -69,7 +66,7 @@ class Phrases(Detector):
             )
         self.min_count = min_count
         self.threshold = threshold
-        self.max_vocab_size = int(max_vocab_size)
+        self.max_vocab_size = whole_number("max_vocab_size", max_vocab_size, 1)
         self.delimiter = delimiter
         self.progress_per = progress_per
         self.connector_words = frozenset(connector_words)
@@ -88,7 +85,9 @@ class Phrases(Detector):
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_frequent": None}
 
-    def add_vocab(self, sentences: Any, *, progress: Progress = SILENT, workers: int | None = None) -> None:
+    def add_vocab(
+        self, sentences: Source, *, progress: Progress = SILENT, workers: int | None = None
+    ) -> None:
         """Count more text."""
         corpus = encode(sentences, progress=progress, workers=workers)
         progress.start("Counting phrases", len(corpus.ids), "words")
@@ -97,6 +96,7 @@ class Phrases(Detector):
         self.corpus_word_count += len(corpus.ids)
 
     def freeze(self) -> FrozenPhrases:
+        """The phrases without the counts: smaller and faster, but unable to learn more."""
         return FrozenPhrases(self)
 
     def export_phrases(self) -> dict[str, float]:
@@ -117,7 +117,8 @@ class Phrases(Detector):
             phrases[index]: float(scores[index]) for index in np.flatnonzero(scores > self.threshold).tolist()
         }
 
-    def save(self, fname: str | os.PathLike[str]) -> None:
+    def save(self, fname: StrPath) -> None:
+        """Write the counts and settings to a file for `load`. It is not a pickle."""
         if name_of(self.scoring) is None:
             raise FormatError(
                 "A file cannot hold your scoring function. Save phrases.freeze(), which needs none."
@@ -130,18 +131,14 @@ class Phrases(Detector):
         container.write(fname, KIND, VERSION, tensors, {"corpus_word_count": self.corpus_word_count})
 
     @classmethod
-    def load(cls, fname: str | os.PathLike[str], mmap: str | None = None) -> Any:
-        """Open saved phrases, frozen or not, as what they were. `mmap` has no effect."""
-        stored = container.read(fname, {KIND: VERSION, frozen.KIND: VERSION})
-        if stored.kind == frozen.KIND:
-            return FrozenPhrases.from_tensors(stored.tensors)
+    def _from_file(cls, stored: container.Stored, path: StrPath) -> Self:
         try:
             phrases = cls(**read_settings(stored.tensors))
             words = PackedWords.of(list(map(to_bytes, unpack_keys(stored.tensors, "phrases.keys"))))
             phrases.vocab = type(phrases.vocab)(words, stored.tensors["phrases.counts"].reshape(len(words)))
             phrases.corpus_word_count = int(stored.metadata["corpus_word_count"])
         except (KeyError, TypeError, ValueError) as error:
-            raise FormatError(f"The phrases in {os.fspath(fname)} cannot be read: {error}.") from error
+            raise FormatError(f"The phrases in {os.fspath(path)} cannot be read: {error}.") from error
         return phrases
 
     def _least_count(self) -> float:

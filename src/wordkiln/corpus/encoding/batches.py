@@ -104,10 +104,11 @@ class Documents:
 
     def prepared(self, options: Options) -> "Batch":
         """Apply the options that the encoder does not."""
-        documents = replace(self, tokenizer=options.tokenize)
-        if options.tokenize not in SCANNED:
-            return documents.split_in_python(options.lowercase)
-        return documents.lowered() if options.lowercase else documents
+        tokenization = options.tokenization
+        documents = replace(self, tokenizer=tokenization.tokenize)
+        if tokenization.tokenize not in SCANNED:
+            return documents.split_in_python(tokenization.lowercase)
+        return documents.lowered() if tokenization.lowercase else documents
 
 
 Batch = Tokens | Documents

@@ -69,7 +69,7 @@ def _slice_batches(cells: Any, options: Options, origin: str) -> Iterator[Batch]
         yield _as_documents(cells, origin).prepared(options)
         return
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
-    as_given = options.tokenize == "whitespace" and not options.lowercase
+    as_given = options.tokenize in (None, "whitespace") and not options.tokenization.lowercase
     if len(cells) and is_list and as_given and _holds_strings(kind.value_type) and not cells.null_count:
         bounds = _bounds(cells, np.int32 if pa.types.is_list(kind) else np.int64)
         tokens = cells.values[bounds[0] : bounds[-1]]

@@ -71,8 +71,8 @@ class _Parser:
         # With one column, commas are text.
         self._delimiter = header.delimiter if self._width > 1 else _UNIT_SEPARATOR
         self._quoted = source.options.format != "raw-tsv"
-        # As in pandas, blank lines are not rows to `nrows`.
-        self._skip_blank = source.options.nrows is not None
+        # As in pandas, blank lines are not rows to `nrows`, nor rows that results must line up with.
+        self._skip_blank = source.options.nrows is not None or (source.options.keep_empty and self._width > 1)
         # A block ends at a line end, which may lie inside a quoted cell. This line is added to each block.
         # It has too many cells, so pyarrow hands it back: alone, or behind the row whose quote it closed.
         self._probe = f'x"{self._delimiter * self._width}x'.encode()

@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
+from wordkiln._core.checks import StrPath
 from wordkiln.corpus.encoded import KIND, EncodedCorpus
 from wordkiln.corpus.encoding.batches import Batch
 from wordkiln.corpus.options import Options
@@ -21,7 +22,6 @@ from wordkiln.formats.compression import is_compressed, open_read
 from wordkiln.progress import Progress
 
 STDIN = "-"
-AnyPath = str | os.PathLike[str]
 
 _FORMATS: dict[str, str | None] = {
     "csv": "csv",
@@ -76,7 +76,7 @@ def _looks_like_path(item: object) -> bool:
     return bool(_BARE_PATH.fullmatch(item)) or _suffix(item) in _FORMATS or os.path.exists(item)
 
 
-def find_files(patterns: Iterable[AnyPath | Part]) -> list[Part]:
+def find_files(patterns: Iterable[StrPath | Part]) -> list[Part]:
     """Folders and globs give their files in order of name, without hidden ones."""
     parts: list[Part] = []
     for pattern in patterns:
@@ -107,7 +107,7 @@ def _files_under(path: str) -> Iterator[str]:
         yield from _files_under(os.path.join(path, name))
 
 
-def visible_names(folder: AnyPath) -> list[str]:
+def visible_names(folder: StrPath) -> list[str]:
     return sorted(name for name in os.listdir(folder) if not _CLUTTER.fullmatch(name))
 
 

@@ -38,6 +38,14 @@ def column_names(source: Any) -> list[Any] | None:
     return list(source.columns) if hasattr(kind, "columns") else None
 
 
+def single_column(source: Any) -> Any:
+    """The column of a frame or a matrix of strings that has only one, or else `source` itself."""
+    if isinstance(source, np.ndarray) and source.shape[1:] == (1,) and source.dtype.kind in "OUST":
+        return source[:, 0]
+    names = column_names(source) if library_of(source) and hasattr(source, "shape") else None
+    return source[names[0]] if names is not None and len(names) == 1 else source
+
+
 def memory_batches(
     source: Any, options: Options, progress: Progress, *, documents: bool
 ) -> Generator[Batch, None, None]:

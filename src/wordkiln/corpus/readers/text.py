@@ -51,7 +51,7 @@ class TextStream:
                 end = chunk.rfind(b"\n") + 1
                 if not end and cut_long_lines and len(chunk) > batches.BATCH_BYTES // 4:
                     chunk, pending = b"".join([*pending, chunk]), []
-                    end = last_break(str(self.options.tokenize), chunk)
+                    end = last_break(str(self.options.tokenization.tokenize), chunk)
                     if len(chunk) - end > limits.TOKEN_BYTES:
                         raise limits.token_too_long(self.name, chunk[end:])
                 if end:
@@ -75,7 +75,7 @@ class TextStream:
     def lines(self) -> Generator[Documents, None, None]:
         """Each line as a document, up to `nrows` of them."""
         left = self.options.nrows
-        for block in self.blocks(cut_long_lines=self.options.tokenize in SCANNED):
+        for block in self.blocks(cut_long_lines=self.options.tokenization.tokenize in SCANNED):
             ends = block.line_ends
             if left is not None and len(ends) >= left:
                 yield Documents(block.text[: ends[:left].max(initial=0)], ends[:left], self.name)

@@ -58,11 +58,11 @@ def value_batches(
 
 
 def _token_batches(tokens: list[Any], ends: list[int], options: Options, origin: str) -> Iterator[Tokens]:
-    if tokens and options.tokenize != "whitespace":
+    if tokens and options.tokenize not in (None, "whitespace"):
         raise ParameterError(
             f"{origin} holds token lists, so there is nothing to tokenize. Leave tokenize out."
         )
-    tokens = lowered(tokens) if options.lowercase else tokens
+    tokens = lowered(tokens) if options.tokenization.lowercase else tokens
     if len(tokens) <= 2 * batches.BATCH_TOKENS:
         yield Tokens.of(tokens, ends, origin)
         return
