@@ -4,6 +4,7 @@ from wordkiln.corpus.adapting import name_of
 from wordkiln.corpus.corpus import Corpus, encode, is_read_once
 from wordkiln.corpus.encoded import Encodable, EncodedCorpus, Source
 from wordkiln.corpus.sentences import LineSentence, PathLineSentences, Text8Corpus
+from wordkiln.corpus.walks import Walks
 
 __all__ = [
     "Corpus",
@@ -13,6 +14,7 @@ __all__ = [
     "PathLineSentences",
     "Source",
     "Text8Corpus",
+    "Walks",
     "encode",
     "is_read_once",
     "name_of",

@@ -13,6 +13,7 @@ from wordkiln.corpus.encoding.encoder import encode_batches
 from wordkiln.corpus.encoding.lowercasing import lowercased
 from wordkiln.corpus.options import FileFormat, Options, UnicodeErrors
 from wordkiln.corpus.readers.files import Part, file_batches, find_files, format_of, is_pipe, names_files
+from wordkiln.corpus.readers.gaps import Gap
 from wordkiln.corpus.readers.objects import is_settled, memory_batches
 from wordkiln.corpus.readers.splitting import split_parts
 from wordkiln.corpus.tokenizers import Tokenization, Tokenizer, splitter
@@ -37,6 +38,10 @@ class Corpus(Encodable):
             "parquet". By default each file's name tells.
         unicode_errors: "replace" or "ignore" reads past bytes that are not in `encoding`.
         checks: False accepts text that looks like a table, unsegmented text or printed lists.
+        session: For a table of events, the column of visits, baskets or users. The items in `column` of
+            each become a sentence.
+        order: The column of times or numbers that orders a session's items.
+        gap: A longer pause than this, such as "30min", starts a new session.
 
     Example:
         >>> list(Corpus(["Ferns like shade.", "So does moss!"], tokenize="words", lowercase=True))
@@ -55,6 +60,9 @@ class Corpus(Encodable):
         format: FileFormat | None = None,
         unicode_errors: UnicodeErrors = "strict",
         checks: bool = True,
+        session: str | None = None,
+        order: str | None = None,
+        gap: Gap | None = None,
     ) -> None:
         self.options = Options(
             column=column,
@@ -65,6 +73,9 @@ class Corpus(Encodable):
             format=format,
             unicode_errors=unicode_errors,
             checks=checks,
+            session=session,
+            order=order,
+            gap=gap,
         )
         splitter(tokenize or "whitespace")  # A missing extra is found now, not after reading has begun.
         self._parts: list[Part] | None = None
@@ -152,6 +163,8 @@ class Corpus(Encodable):
                 "Only a corpus of files can be divided among workers, and this one is in memory. "
                 "Save it where they can read it, as with encode(sentences).save(path)."
             )
+        if self.options.session is not None:  # A session's rows may lie anywhere in the files.
+            return [copy.copy(self)]
         pieces = []
         for piece_parts in split_parts(self._parts, self.options, parts):
             piece = copy.copy(self)
@@ -173,7 +186,12 @@ class Corpus(Encodable):
     def _read(self, progress: Progress, workers: int | None) -> EncodedCorpus:
         options = self.options
         as_it_is = replace(options, checks=True, fallback=Tokenization(), keep_empty=False) == Options()
-        if self._parts is None:
+        if options.session is not None:
+            from wordkiln.corpus.readers.sessions import session_batches
+
+            batches = session_batches(self._parts or self._rows, options, progress)
+            keep_empty = False
+        elif self._parts is None:
             if as_it_is and options.checks and iterates_as_it_encodes(self._rows):
                 if (twin := self._rows.adapted(options.fallback, options.keep_empty)) is not None:
                     return twin.encoded(progress=progress, workers=workers)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from wordkiln._core.checks import check_choice, check_codec, optional_whole_number
+from wordkiln.corpus.readers.gaps import Gap, gap_seconds
 from wordkiln.corpus.tokenizers import Tokenization, Tokenizer, TokenizerName
 from wordkiln.errors import ParameterError
 
@@ -34,6 +35,11 @@ class Options:
         "strict", UnicodeErrors, "What to do with bytes that are not in the encoding."
     )
     checks: bool = _option(True, bool, "Refuse text that looks like a table, unsegmented or printed lists.")
+    session: str | None = _option(
+        None, str, "The column of visits, baskets or users: the rows of each become a sentence."
+    )
+    order: str | None = _option(None, str, "The column of times or numbers that orders a session.")
+    gap: Gap | None = _option(None, str, "A longer pause starts a new session, such as 30min.")
 
     fallback: Tokenization = field(default_factory=Tokenization)
     """Stands in for `tokenize` and `lowercase` where they are None. A model puts its own here."""
@@ -51,9 +57,25 @@ class Options:
         check_choice("checks", self.checks, (True, False))
         if self.format == "text" and self.column is not None:
             raise ParameterError("Plain text has no columns: give column or format='text', not both.")
+        self._check_sessions()
         object.__setattr__(self, "nrows", optional_whole_number("nrows", self.nrows))
         object.__setattr__(self, "encoding", check_codec(self.encoding))
 
     @property
     def tokenization(self) -> Tokenization:
         return self.fallback.overridden(self.tokenize, self.lowercase)
+
+    def _check_sessions(self) -> None:
+        if self.gap is not None:
+            gap_seconds(self.gap)
+            if self.order is None:
+                raise ParameterError("gap needs order= (--order), the column of the events' times.")
+        if self.session is None:
+            if self.order is not None:
+                raise ParameterError(
+                    "order needs session= (--session), the column of visits, baskets or users."
+                )
+        elif self.column is None:
+            raise ParameterError("session needs column= (--column), the column of the items.")
+        elif self.tokenize not in (None, "whitespace"):
+            raise ParameterError("With session, each cell is one item, so there is nothing to tokenize.")
