@@ -58,3 +58,11 @@ class LimitError(WordkilnError, ValueError):
 
 class MissingExtraError(WordkilnError, ImportError):
     """A feature needs an extra that is not installed."""
+
+
+class MissingNameError(WordkilnError, AttributeError):
+    """An attribute that gensim has and wordkiln lacks; the message says what to write."""
+
+
+class MissingModuleError(WordkilnError, ModuleNotFoundError):
+    """An import of a part of gensim that wordkiln lacks; the message says what to write."""
