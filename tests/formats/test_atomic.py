@@ -129,7 +129,7 @@ def test_archives_round_trip_and_cut_ones_are_refused(tmp_path, suffix):
 
 
 def test_unreadable_paths_are_named(tmp_path):
-    with pytest.raises(MissingFileError, match="absent"):
-        open_read(tmp_path / "absent.gz")
-    with pytest.raises(StorageError, match="Cannot read"):
-        open_read(tmp_path)
+    with pytest.raises(MissingFileError, match="absent"), open_read(tmp_path / "absent.gz"):
+        pass
+    with pytest.raises(StorageError, match="Cannot read"), open_read(tmp_path):
+        pass

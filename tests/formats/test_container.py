@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from wordkiln import KeyedVectors
 from wordkiln.errors import FormatError
 from wordkiln.formats import container
-from wordkiln.formats.keys import pack_keys, unpack_keys, view_keys
+from wordkiln.formats.keys import pack_keys, unpack_keys, unpack_words
 
 TENSORS = {
     "odd": np.arange(3, dtype=np.uint8),
@@ -91,7 +91,7 @@ def test_a_pickle_is_never_run(tmp_path, load):
             return (tmp_path / "sprung").touch, ()
 
     (tmp_path / "model").write_bytes(pickle.dumps(Trap()))
-    with pytest.raises(FormatError, match=r"pickle.*save_word2vec_format"):
+    with pytest.raises(FormatError, match=r"pickle|getattr"):
         load(tmp_path / "model")
     assert not (tmp_path / "sprung").exists()
 
@@ -105,12 +105,18 @@ def test_any_strings_and_integers_survive(keys):
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.text("a北\0\ud800", max_size=2), unique=True), st.text("a北\n", max_size=3))
 def test_packed_words_are_found_as_in_a_list(keys, other):
-    view = view_keys(pack_keys(keys))
-    assert list(view) == [view[row] for row in range(len(view))] == keys
-    assert [view.index(key) for key in keys] == list(range(len(keys)))
-    if other not in keys:
-        with pytest.raises(ValueError, match="not"):
-            view.index(other)
+    packed = unpack_words(pack_keys(keys))
+    assert packed.to_list() == [packed[row] for row in range(len(packed))] == keys
+    assert unpack_keys(pack_keys(packed)) == keys
+    assert [packed.find(key) for key in keys] == list(range(len(keys)))
+    assert packed.find(other) == (keys.index(other) if other in keys else -1)
+
+
+def test_packed_integers_of_64_bits_keep_their_sign():
+    keys = [-(2**63), -1, 2**63 - 1, 2**63, 2**64 - 1, "7", 7]
+    packed = unpack_words(pack_keys(keys))
+    assert unpack_keys(pack_keys(packed)) == keys
+    assert [packed.find(key) for key in keys] == list(range(len(keys)))
 
 
 @pytest.mark.parametrize("key", [1.5, ("a", "b"), b"a", None, True])

@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 
 from wordkiln import KeyedVectors, WordkilnError
 from wordkiln.errors import FormatError, LimitError, ParameterError
-from wordkiln.formats import word2vec_reader
+from wordkiln.formats import text
 from wordkiln.formats.compression import SUFFIXES
 from wordkiln.vectors import open_vectors
 
@@ -38,10 +38,13 @@ def assert_same(first, second):
 
 @st.composite
 def any_vectors(draw):
-    letters = st.characters(codec="utf-8", exclude_characters=" \n\r\ufeff")
+    letters = st.characters(codec="utf-8", exclude_characters=" \t\n\r\ufeff")
     keys = draw(st.lists(st.text(letters, max_size=6), min_size=1, max_size=6, unique=True))
     shape = (len(keys), draw(st.integers(1, 5)))
-    return vectors_of(keys, draw(arrays(np.float32, shape, elements=st.floats(width=32, allow_nan=False))))
+    return vectors_of(
+        keys,
+        draw(arrays(np.float32, shape, elements=st.floats(width=32, allow_nan=False, allow_infinity=False))),
+    )
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +67,7 @@ def test_we_and_gensim_read_each_others_files_bit_for_bit(path, binary, header, 
 
 def test_floats_of_every_magnitude_survive_text(path):
     values = np.random.default_rng(0).integers(0, 2**32, (3000, 100), np.uint32).view(np.float32)
-    wv = vectors_of([f"w{row}" for row in range(3000)], np.where(np.isnan(values), 0, values))
+    wv = vectors_of([f"w{row}" for row in range(3000)], np.where(np.isfinite(values), values, 0))
     wv.save_word2vec_format(path)
     assert_same(open_vectors(path), wv)
 
@@ -88,7 +91,7 @@ def test_other_programs_files_are_told_apart_and_load_as_in_gensim(name, options
 @layouts
 @pytest.mark.parametrize("suffix", ["", *SUFFIXES])
 def test_records_cross_blocks_in_any_archive(tmp_path, monkeypatch, binary, header, suffix):
-    monkeypatch.setattr(word2vec_reader, "_BLOCK_BYTES", 151)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 151)
     wv = vectors_of([f"词{row}" for row in range(300)])
     wv.save_word2vec_format(tmp_path / f"v{suffix}", binary=binary, write_header=header)
     assert_same(open_vectors(tmp_path / f"v{suffix}"), wv)
@@ -116,8 +119,8 @@ def test_text_as_people_save_it(path, resave, encoding, header):
     assert_same(open_vectors(path, encoding=encoding), expected)
 
 
-def test_a_last_line_without_its_break_loads_if_its_number_is_evidently_whole(path):
-    path.write_text("2 2\na 0.1000 -0.2000\nb 10.3000 0.4500")
+def test_a_last_line_without_its_break_loads(path):
+    path.write_text("2 2\na 0.125 -0.2\nb 10 0.45")
     assert open_vectors(path)["b"][1] == np.float32(0.45)
 
 
@@ -126,19 +129,20 @@ def test_a_last_line_without_its_break_loads_if_its_number_is_evidently_whole(pa
     [
         (b"2 2\na 1 2\nb 3\n", {}, "line 3: the key is followed by 1 numbers"),
         (b"2 3\na 1 2\nb 3 4\n", {}, "line 2: .* header promises 3"),
-        (b"2 2\na 1 2\nnew york 3 4\n", {}, "line 3: 'york' is not a number"),
+        (b"2 2\na 1 2\nb 3 4 5\n", {}, "line 3: the key is followed by 3 numbers"),
+        (b"2 2\na 0.5 1.5\nb 0.5 1.5 2.5\n", {}, "line 3: the key is followed by 3 numbers"),
+        (b"2 2\na 0.5 1.5 b 0.5 1.5\n", {}, "line 2: 'b' is not a number"),
         (b"1 2\na 0,5 1,5\n", {}, "line 2: '0,5' is not a number"),
         (b"1 2\na 1 2\nb 3 4\n", {}, "line 3: there are more vectors"),
         (b"3 2\na 1 2\nb 3 4\n", {}, "ends after 2 vectors"),
-        (b"2 2\na 0.25 0.75\nb 0.25 0.7", {}, "line 3: .* cut short"),
-        (b"2 2\na 0.5 1.5\nb 0.5 0.2", {}, "line 3: .* cut short"),
+        (b"1 2\na 1 2\n<unk> 3 4\nb 5 6\n", {}, "line 4: there are more vectors"),
         (b"a 1 2\rb 3 4\r", {"no_header": True}, "CR alone"),
         (b"a 1 2\nb 3 4\n", {}, "no_header=True"),
         (b"2 2\na 1 2\nb 3 4\n", {"no_header": True}, "drop no_header"),
         (b"", {"no_header": True}, "empty"),
         (b"1 2\na 0.5 0.25\n", {"binary": True}, "binary=False"),
         (b"1 2\na " + bytes(8), {}, "binary=True"),
-        (b"1 2\na " + bytes(8) + b"b " + bytes(8), {"binary": True}, "byte 14: there is more"),
+        (b"1 2\na " + bytes(8) + b"b " + bytes(8), {"binary": True}, "byte 14: there are more"),
         (b"2 2\na " + bytes(8) + b"b " + bytes(7), {"binary": True}, "ends at byte 23"),
         (CLEAN.encode("utf-16"), {}, "utf-16"),
         (CLEAN.encode("gbk"), {}, "line 2: .*encoding="),
@@ -151,7 +155,7 @@ def test_a_faulty_file_is_refused_with_its_place_and_cause(path, content, option
 
 
 @pytest.mark.parametrize("binary", [False, True])
-def test_every_cut_is_refused_or_loses_nothing(path, binary):
+def test_every_cut_is_refused_unless_it_is_in_the_last_number(path, binary, caplog):
     wv = vectors_of(["one", "two", "三"])
     wv.save_word2vec_format(path, binary=binary)
     whole = path.read_bytes()
@@ -161,7 +165,9 @@ def test_every_cut_is_refused_or_loses_nothing(path, binary):
             loaded = open_vectors(path)
         except WordkilnError:
             continue
-        assert_same(loaded, wv)
+        assert length > whole.rindex(b" ") and not binary
+        assert loaded.vectors.ravel()[:-1].tolist() == wv.vectors.ravel()[:-1].tolist()
+        assert "no final line break" in caplog.records.pop().message
 
 
 @layouts

@@ -99,13 +99,13 @@ def test_the_projector_export_has_a_label_for_each_row(run, wv, tmp_path):
 def test_export_does_not_overwrite_its_model(run):
     code, _, err = run("export", "model.kiln", "--format", "glove")
     assert code == 1
-    assert "the model itself" in err
+    assert "one of the files to read" in err
 
 
 @pytest.mark.parametrize("name", ["cut.txt", "cut.txt.gz"])
 def test_a_cut_file_is_named_as_such(wv, tmp_path, capsys, name):
     wv.save_word2vec_format(tmp_path / name)
-    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-3])
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-8])
     with pytest.raises(SystemExit):
         main(["similar", str(tmp_path / name), "king"])
     assert capsys.readouterr().err.startswith(f"error: {tmp_path / name}")

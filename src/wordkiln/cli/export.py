@@ -3,24 +3,27 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wordkiln.cli.model_options import EncodingOption, ModelArgument, UnicodeErrorsOption
+from wordkiln.cli.outputs import ForceOption, check_export, promised_format
 from wordkiln.cli.terminal import printable
 from wordkiln.errors import ParameterError
-from wordkiln.formats import contest, projector
-from wordkiln.formats.atomic import check_writable
+from wordkiln.formats.compression import inner_name
 from wordkiln.vectors import open_vectors
+from wordkiln.vectors.export import EXPORTS, check_dtype, converted
+
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = StrEnum("Format", {name: name for name in EXPORTS})
 
 
-class Format(StrEnum):
-    WORD2VEC = "word2vec"
-    WORD2VEC_BINARY = "word2vec-binary"
-    GLOVE = "glove"
-    CONTEST = "contest"
-    PROJECTOR = "projector"
+class Dtype(StrEnum):
+    FLOAT32 = "float32"
+    FLOAT16 = "float16"
 
 
 def export(
@@ -33,26 +36,34 @@ def export(
             "For contest and projector, how the names of the two files start.",
         ),
     ],
-    format: Annotated[Format, typer.Option("--format", help="The format to write, always in UTF-8.")],
+    format: Annotated[
+        Format | None,
+        typer.Option(
+            "--format",
+            help="The format to write, always in UTF-8.",
+            show_default="by OUT's suffix: .vec, .bin, .npy, .parquet or .kiln",
+        ),
+    ] = None,
+    dtype: Annotated[
+        Dtype | None, typer.Option(help="float16 halves a kiln, npy or parquet file.", show_default=False)
+    ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Only this many words, from the first.")] = None,
     encoding: EncodingOption = "utf-8",
     unicode_errors: UnicodeErrorsOption = "strict",
+    force: ForceOption = False,
 ) -> None:
     """Write a model's vectors for another program."""
-    pairs = {Format.CONTEST: contest.paths(out), Format.PROJECTOR: projector.paths(out)}
-    paths = pairs.get(format, (out,))
-    for path in paths:
-        check_writable(path)
-        if path.exists() and model.exists() and path.samefile(model):
-            raise ParameterError(f"{path} is the model itself, which would be lost. Give another name.")
+    name = str(format or _format_of(out))
+    check_dtype(name, dtype)
+    paths = check_export(out, name, force=force, inputs=[model])
     wv = open_vectors(model, encoding=encoding, unicode_errors=unicode_errors, limit=limit)
-    if format is Format.CONTEST:
-        contest.write(out, *wv.embedding_matrix())
-    elif format is Format.PROJECTOR:
-        projector.write(out, wv.index_to_key, wv.vectors)
-    else:
-        wv.save_word2vec_format(
-            out, binary=format is Format.WORD2VEC_BINARY, write_header=format is not Format.GLOVE
-        )
+    EXPORTS[name].write(converted(wv, dtype and dtype.value), out)
     names = " and ".join(map(printable, paths))
     print(f"Wrote {len(wv):,} vectors of size {wv.vector_size} to {names}", file=sys.stderr)
+
+
+def _format_of(out: Path) -> str:
+    format = "kiln" if inner_name(out).lower().endswith(".kiln") else promised_format(out)
+    if format is None:
+        raise ParameterError(f"The name {out} does not tell the format. Give --format: {', '.join(EXPORTS)}.")
+    return format

@@ -7,7 +7,10 @@ import typer
 
 ModelArgument = Annotated[
     Path,
-    typer.Argument(metavar="MODEL", help="A wordkiln model, or a word2vec, GloVe or fastText .vec file."),
+    typer.Argument(
+        metavar="MODEL",
+        help="A wordkiln model, or a word2vec, GloVe or fastText .vec file; compressed or not.",
+    ),
 ]
 EncodingOption = Annotated[
     str, typer.Option("--encoding", help="The encoding of a word2vec, GloVe or .vec file, such as gbk.")

@@ -8,7 +8,7 @@ import numpy as np
 from wordkiln.errors import ParameterError
 from wordkiln.evaluation.lexicon import Lexicon
 from wordkiln.evaluation.question_files import Section, read_analogies
-from wordkiln.formats.atomic import StrPath
+from wordkiln.formats.compression import Source
 
 _MULTIPLIES = {"most_similar": False, "3CosAdd": False, "most_similar_cosmul": True, "3CosMul": True}
 _MOST_WORDS = 4096  # Distinct question words at a time, which bounds memory.
@@ -19,7 +19,7 @@ _QUESTIONS = 64  # questions at a time: their scores stay in the cache.
 def evaluate_word_analogies(
     keys: Sequence[Hashable],
     vectors: np.ndarray,
-    analogies: StrPath,
+    analogies: Source,
     restrict_vocab: int | None = 300000,
     case_insensitive: bool = True,
     dummy4unknown: bool = False,

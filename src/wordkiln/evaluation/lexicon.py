@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from wordkiln._core.checks import optional_whole_number
 from wordkiln.errors import ParameterError
 from wordkiln.method.search import divisors, row_norms
 
@@ -18,14 +19,10 @@ class Lexicon:
         restrict_vocab: int | None,
         case_insensitive: bool,
     ) -> None:
-        if restrict_vocab is not None and not (
-            isinstance(restrict_vocab, int | np.integer) and restrict_vocab > 0
-        ):
-            raise ParameterError(
-                f"restrict_vocab must be a positive integer or None, not {restrict_vocab!r}."
-            )
+        restrict_vocab = optional_whole_number("restrict_vocab", restrict_vocab, 1)
         if len(keys) != len(vectors):
             raise ParameterError(f"There are {len(keys)} keys for {len(vectors)} vectors.")
+        self.case_insensitive = case_insensitive
         self.fold = str.upper if case_insensitive else str
         self.vectors = np.asarray(vectors[:restrict_vocab])
         self.rows: dict[str, int] = {}

@@ -1,26 +1,33 @@
-"""Read files of analogies and of scored word pairs."""
+"""Read files of analogies and of scored word pairs.
+
+A line is four words, or two words with the first number after them as their score. A header that names
+`word1` and `word2` says instead which columns to take. What stands above the first question is a title.
+"""
 
 import csv
-import io
 import re
 import statistics
 import unicodedata
 import warnings
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from wordkiln.errors import FormatError, ParameterError
-from wordkiln.formats.atomic import StrPath
-from wordkiln.formats.compression import open_read
+from wordkiln._core.checks import check_codec
+from wordkiln.errors import FormatError, LimitError, ParameterError
+from wordkiln.formats.compression import Source, name_of, open_read
+from wordkiln.formats.text import raw_chunks, utf8_chunks, with_line_feeds
+
+MAX_BYTES = 1 << 24
+MAX_LINES = 500_000
+MAX_LINE_CHARACTERS = 10_000
 
 _DELIMITERS = ("\t", ";", ",", "|", None)
-_TOP = 30  # Lines that decide the delimiter and may hold the header.
+_TOP = 30  # Lines that decide the delimiter and the kind, and may hold the header.
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d{1,2})?")
-_DAMAGED_SCORE = re.compile(r"|.*\d\.?\W*|\d.*|#.*|[-+]?(nan|inf|infinity)|n/?a|null|none|\W+", re.IGNORECASE)
+_COLUMN_NAME = re.compile(r"(?!(nan|inf|n/?a|null|none)$)[^\W\d].*(?<![ .]\d)", re.IGNORECASE)
 _ANSWER_COLUMNS = ("target", "word4", "answer")
+_SCORE_COLUMNS = ("similarity", "score", "sim", "mean", "humanmean", "simlex999")
 _SECTION_COLUMNS = ("type", "section", "category")
-_SCORE_COLUMNS = ("similarity", "score", "sim", "humanmean", "simlex999")
-_ANALOGY = "an analogy of four words"
-_PAIR = "two words and a score"
 
 
 class Section(NamedTuple):
@@ -34,56 +41,148 @@ class Pair(NamedTuple):
     score: float
 
 
-class _Row(NamedTuple):
-    line: int
-    text: str
-    cells: list[str]
-
-
-def read_analogies(path: StrPath) -> list[Section]:
+def read_analogies(path: Source) -> list[Section]:
     """Like gensim, this skips damaged lines, but with a warning."""
-    lines = _lines(path, "utf8")
-    return _analogies(path, _table(path, lines, _find_delimiter(lines)), strict=False)
+    return _Table(path, "utf8").analogies(strict=False)
 
 
-def read_pairs(path: StrPath, delimiter: str | None, encoding: str) -> list[Pair]:
+def read_pairs(path: Source, delimiter: str | None, encoding: str) -> list[Pair]:
     """Like gensim, this skips damaged lines, but with a warning."""
     if delimiter == "":
         raise ParameterError("delimiter cannot be empty; None splits at any white space.")
-    lines = _lines(path, encoding)
-    if not any(len(_split(text, delimiter)) >= 3 for _, text in lines):
-        delimiter = _find_delimiter(lines)
-    return _pairs(path, _table(path, lines, delimiter), strict=False)
+    return _Table(path, encoding, delimiter).pairs(strict=False)
 
 
-def read_either(path: StrPath, encoding: str) -> tuple[list[Section], list[Pair]]:
+def read_either(path: Source, encoding: str) -> tuple[list[Section], list[Pair]]:
     """The file's analogies or its pairs; the other list is empty. A damaged line is an error."""
-    lines = _lines(path, encoding)
-    rows = _table(path, lines, _find_delimiter(lines))
-    pairs, analogies = sum(_is_pair(row.cells) for row in rows), sum(_is_analogy(row.cells) for row in rows)
-    if not pairs and not analogies:
-        raise FormatError(f"{path} has no line with {_ANALOGY}, nor with {_PAIR}.")
-    if pairs >= analogies:
-        return [], _pairs(path, rows, strict=True)
-    return _analogies(path, rows, strict=True), []
+    table = _Table(path, encoding)
+    return ([], table.pairs(strict=True)) if table.holds_pairs() else (table.analogies(strict=True), [])
 
 
-def _lines(path: StrPath, encoding: str) -> list[tuple[int, str]]:
+class _Table:
+    def __init__(self, source: Source, encoding: str, delimiter: str | None = "\t") -> None:
+        self.name, self.lines = name_of(source), _read_lines(source, encoding)
+        top = [line for line in self.lines if line.strip() and not line.startswith("#")][:_TOP]
+        self.delimiter = max(
+            (delimiter, *_DELIMITERS), key=lambda each: sum(len(_split(line, each)) >= 3 for line in top)
+        )
+        self.header: list[str] = []
+        self.start = 0
+        for number, cells in self.top():
+            if {"word1", "word2"} <= set(map(_plain, cells)):
+                self.header, self.start = list(map(_plain, cells)), number
+                break
+        widths = [len(cells) for _, cells in self.top()]
+        self.width = max(len(self.header), statistics.mode(widths or [0]), 3)
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The line number and cells of what follows any header, without comments."""
+        for number, line in enumerate(self.lines[self.start :], self.start + 1):
+            cells = _split(line, self.delimiter)
+            is_comment = line.lstrip().startswith("#") and (
+                not self.header or line[1:2] == " " or len(cells) == 1
+            )
+            if cells and not is_comment and not (self.header and list(map(_plain, cells)) == self.header):
+                yield number, cells
+
+    def top(self) -> list[tuple[int, list[str]]]:
+        return [row for row, _ in zip(self.rows(), range(_TOP), strict=False)]
+
+    def holds_pairs(self) -> bool:
+        if self.header:
+            return "word3" not in self.header
+        rows = [cells for _, cells in self.top()]
+        scored = sum(_score_column(cells) is not None for cells in rows)
+        return not any(map(_is_heading, rows)) and 2 * scored > sum(len(cells) == 4 for cells in rows)
+
+    def pairs(self, strict: bool) -> list[Pair]:
+        places = [place for _, cells in self.top() if (place := _score_column(cells))]
+        columns = self.columns(2, _SCORE_COLUMNS) if self.header else [0, 1, statistics.mode(places or [2])]
+        pairs, damaged = [], []
+        for number, cells in self.rows():
+            first, second, last = self.pick(cells, columns)
+            if first and second and (score := _score(last)) is not None:
+                pairs.append(Pair(first, second, score))
+            elif pairs or self.header or (len(cells) > 1 and not _COLUMN_NAME.fullmatch(last)):
+                damaged.append(number)
+        self.check(bool(pairs), damaged, "two words and a score", strict)
+        return pairs
+
+    def analogies(self, strict: bool) -> list[Section]:
+        columns = self.columns(3, _ANSWER_COLUMNS) if self.header else [0, 1, 2, 3]
+        named = [self.header.index(name) for name in _SECTION_COLUMNS if name in self.header][:1]
+        untitled = section = Section("questions", [])
+        sections: dict[object, Section] = {}
+        damaged = []
+        for number, cells in self.rows():
+            if _is_heading(cells):
+                section = sections[number] = Section(" ".join(cells).lstrip(": "), [])
+            elif all(words := self.pick(cells, columns)) and (self.header or len(cells) == 4):
+                for name in self.pick(cells, named):
+                    section = sections.setdefault(name, Section(name, []))
+                section.questions.append(tuple(words))
+            elif sections or untitled.questions or self.header:
+                damaged.append(number)
+        if sections and len(untitled.questions) > 1:  # One such line is a title of four words.
+            raise FormatError(f"{self.name} has questions above its first ': section' line.")
+        found = list(sections.values()) or [untitled]
+        self.check(any(each.questions for each in found), damaged, "an analogy of four words", strict)
+        return found
+
+    def columns(self, word_count: int, last_names: tuple[str, ...]) -> list[int]:
+        """Those of the words, and then of the score or answer: by its name, or as the only other one."""
+        words = [self.header.index(name) for name in ("word1", "word2", "word3") if name in self.header]
+        named = [self.header.index(name) for name in last_names if name in self.header]
+        spare = [column for column, name in enumerate(self.header) if name and column not in words]
+        if len(words) != word_count or not (named or len(spare) == 1):
+            raise FormatError(
+                f"{self.name}, line {self.start}: among the columns {self.header}, one must be named "
+                f"{' or '.join(last_names[:2])}, beside word1 to word{word_count}."
+            )
+        return [*words, (named or spare)[0]]
+
+    def pick(self, cells: list[str], columns: list[int]) -> list[str]:
+        """Those cells, or blanks if the row has cells that neither a header nor the others have."""
+        has_slipped = len(cells) > self.width and (self.header or self.width == len(columns))
+        return [cells[column] if column < len(cells) and not has_slipped else "" for column in columns]
+
+    def check(self, found: bool, damaged: list[int], expected: str, strict: bool) -> None:
+        if not found:
+            raise FormatError(f"{self.name} has no line with {expected}.")
+        if damaged:
+            line = self.lines[damaged[0] - 1].rstrip("\r")
+            message = f"{self.name}, line {damaged[0]}: expected {expected}, found {line!r:.200}."
+            if strict:
+                raise FormatError(f"{message} Mend it, or start it with '# '.")
+            warnings.warn(f"{message} Lines skipped: {len(damaged)}.", stacklevel=5)
+
+
+def _read_lines(source: Source, encoding: str) -> list[str]:
+    name, content = name_of(source), bytearray()
     try:
-        with io.TextIOWrapper(open_read(path), encoding) as file:
-            text = file.read().removeprefix("\ufeff")
-    except LookupError:
-        raise ParameterError(f"{encoding!r} is not a known encoding.") from None
-    except UnicodeError as error:
+        with open_read(source) as file:
+            for chunk in with_line_feeds(utf8_chunks(raw_chunks(file), check_codec(encoding), "strict")):
+                content += chunk
+                if len(content) > MAX_BYTES or content.count(b"\n") > MAX_LINES:
+                    raise LimitError(
+                        f"{name} is too long for a file of questions, whose limits are {MAX_BYTES:,} bytes "
+                        f"and {MAX_LINES:,} lines."
+                    )
+        lines = content.decode().removeprefix("\ufeff").split("\n")
+    except UnicodeError:
+        line = content.count(b"\n") + 1
         raise FormatError(
-            f"{path} is not {encoding} text ({error}). Give its encoding, or save it as UTF-8."
+            f"{name}, line {line}, is not {encoding} text. Give its encoding, or save it as UTF-8."
         ) from None
-    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    for number, text in enumerate(lines, 1):
+        if len(text) > MAX_LINE_CHARACTERS:
+            raise LimitError(f"{name}, line {number}, is longer than {MAX_LINE_CHARACTERS:,} characters.")
+    return lines
 
 
 def _split(text: str, delimiter: str | None) -> list[str]:
     cells = text.split(delimiter)
-    if delimiter and len(delimiter) == 1 and text.count('"') > 1 and len(text) < csv.field_size_limit():
+    if delimiter and len(delimiter) == 1 and text.count('"') > 1:
         cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
     cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
@@ -91,59 +190,8 @@ def _split(text: str, delimiter: str | None) -> list[str]:
     return cells
 
 
-def _find_delimiter(lines: list[tuple[int, str]]) -> str | None:
-    top = [text for _, text in lines if not text.startswith("#")][:_TOP]
-    return max(_DELIMITERS, key=lambda delimiter: sum(len(_split(text, delimiter)) >= 3 for text in top))
-
-
-def _table(path: StrPath, lines: list[tuple[int, str]], delimiter: str | None) -> list[_Row]:
-    """Split the lines. Under a header, they become the plain rows and ": section" lines they stand for."""
-    rows = [_Row(number, text, cells) for number, text in lines if (cells := _split(text, delimiter))]
-    for place, header in enumerate(rows[:_TOP]):
-        names = [re.sub(r"[\W_]", "", cell).lower() for cell in header.cells]
-        if "word1" in names and "word2" in names:
-            columns, section = _columns(path, header, names)
-            return _select(rows[place + 1 :], header, columns, section)
-    return rows
-
-
-def _columns(path: StrPath, header: _Row, names: list[str]) -> tuple[list[int], int | None]:
-    def find(choices: tuple[str, ...]) -> int | None:
-        return next((names.index(choice) for choice in choices if choice in names), None)
-
-    words = [names.index(name) for name in ("word1", "word2", "word3") if name in names]
-    choices = _ANSWER_COLUMNS if len(words) == 3 else _SCORE_COLUMNS
-    last = find(choices)
-    if last is None:
-        spare = [column for column, name in enumerate(names) if name and column not in words]
-        if len(spare) != 1:
-            raise FormatError(
-                f"{path}, line {header.line}: among the columns {header.cells}, one must be named "
-                f"{' or '.join(choices[:2])}."
-            )
-        last = spare[0]
-    return [*words, last], find(_SECTION_COLUMNS) if len(words) == 3 else None
-
-
-def _select(rows: list[_Row], header: _Row, columns: list[int], section: int | None) -> list[_Row]:
-    # A last column may have no name, so the header alone does not give the width.
-    width = max(len(header.cells), statistics.mode(len(row.cells) for row in rows or [header]))
-    groups: dict[str, list[_Row]] = {}
-    for row in rows:
-        is_comment = row.cells[0].startswith("#") and (row.cells[0][1:2] in ("", " ") or len(row.cells) == 1)
-        if row.cells == header.cells or is_comment:
-            continue
-        cells = row.cells + [""] * width
-        if _is_heading(row.cells):
-            chosen = row.cells
-        else:  # A row wider than the rest has slipped, and none of its cells can be trusted.
-            chosen = [cells[column] if len(row.cells) <= width else "" for column in columns]
-        groups.setdefault("" if section is None else cells[section], []).append(row._replace(cells=chosen))
-    return [
-        row
-        for name, group in groups.items()
-        for row in ([] if section is None else [_Row(0, "", [":", name])]) + group
-    ]
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
 
 
 def _score(cell: str) -> float | None:
@@ -151,58 +199,9 @@ def _score(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
-def _is_pair(cells: list[str]) -> bool:
-    return len(cells) == 3 and all(cells) and _score(cells[2]) is not None and cells[0][0] != "#"
-
-
-def _is_title(cells: list[str]) -> bool:
-    """Whether a line above the first pair is a title or header, not a pair whose score is damaged."""
-    return len(cells) != 2 and not (len(cells) == 3 and _DAMAGED_SCORE.fullmatch(cells[2]))
+def _score_column(cells: list[str]) -> int | None:
+    return next((column for column in range(2, len(cells)) if _score(cells[column]) is not None), None)
 
 
 def _is_heading(cells: list[str]) -> bool:
     return cells[0] == ":" or cells[0].startswith(": ")
-
-
-def _is_analogy(cells: list[str]) -> bool:
-    return len(cells) == 4 and all(cells) and not _is_heading(cells) and cells[0].split()[0] != "#"
-
-
-def _pairs(path: StrPath, rows: list[_Row], strict: bool) -> list[Pair]:
-    pairs: list[Pair] = []
-    damaged = []
-    for row in rows:
-        if _is_pair(row.cells):
-            pairs.append(Pair(row.cells[0], row.cells[1], _score(row.cells[2]) or 0.0))
-        elif not row.cells[0].startswith("#") and (pairs or not _is_title(row.cells)):
-            damaged.append(row)
-    _check(path, bool(pairs), damaged, _PAIR, strict)
-    return pairs
-
-
-def _analogies(path: StrPath, rows: list[_Row], strict: bool) -> list[Section]:
-    sections = [Section("questions", [])]
-    damaged = []
-    for row in rows:
-        if _is_heading(row.cells):
-            sections.append(Section(" ".join(row.cells).lstrip(": "), []))
-        elif _is_analogy(row.cells):
-            sections[-1].questions.append(tuple(row.cells))
-        elif (len(sections) > 1 or sections[0].questions) and not row.cells[0].startswith("#"):
-            damaged.append(row)
-    # Where there are sections, what stands above the first is a title, whatever its length.
-    if len(sections) > 1 and len(sections[0].questions) > 1:
-        raise FormatError(f"{path} has questions above its first ': section' line.")
-    sections = sections[1:] or sections
-    _check(path, any(section.questions for section in sections), damaged, _ANALOGY, strict)
-    return sections
-
-
-def _check(path: StrPath, found: bool, damaged: list[_Row], expected: str, strict: bool) -> None:
-    if not found:
-        raise FormatError(f"{path} has no line with {expected}.")
-    if damaged:
-        message = f"{path}, line {damaged[0].line}: expected {expected}, found {damaged[0].text!r:.200}."
-        if strict:
-            raise FormatError(f"{message} Mend it, or start it with '# '.")
-        warnings.warn(f"{message} Lines skipped: {len(damaged)}.", stacklevel=5)

@@ -10,9 +10,9 @@ import numpy as np
 from wordkiln.evaluation.analogies import grade
 from wordkiln.evaluation.correlation import spearman
 from wordkiln.evaluation.lexicon import Lexicon
-from wordkiln.evaluation.pairs import compare
+from wordkiln.evaluation.pairs import Compose, compare
 from wordkiln.evaluation.question_files import read_either
-from wordkiln.formats.atomic import StrPath
+from wordkiln.formats.compression import Source, name_of
 
 
 @dataclass(frozen=True)
@@ -34,25 +34,29 @@ class Report:
 def evaluate_file(
     keys: Sequence[Hashable],
     vectors: np.ndarray,
-    path: StrPath,
+    path: Source,
     restrict_vocab: int | None = 300000,
     *,
     case_insensitive: bool = True,
     encoding: str = "utf8",
+    compose: Compose | None = None,
 ) -> Report:
-    """Score the analogies or word pairs in `path`; its content tells which it holds."""
+    """Score the analogies or word pairs in `path`; its content tells which it holds.
+
+    With `compose=wv.compose`, subword vectors are also scored on pairs with words that they have not seen.
+    """
     lexicon = Lexicon(keys, vectors, restrict_vocab, case_insensitive)
     sections, pairs = read_either(path, encoding)
     if pairs:
-        human, model = compare(lexicon, pairs)
-        return Report(str(path), "spearman", spearman(human, model).statistic, len(human), len(pairs))
+        human, model = compare(lexicon, pairs, compose)
+        return Report(name_of(path), "spearman", spearman(human, model).statistic, len(human), len(pairs))
     counts = [
         (len(marks["correct"]), len(marks["incorrect"]), len(section.questions))
         for section, marks in zip(sections, grade(lexicon, sections), strict=True)
     ]
     parts = tuple(_accuracy(s.name, *count) for s, count in zip(sections, counts, strict=True))
     right, wrong, asked = map(sum, zip(*counts, strict=True))
-    return _accuracy(str(path), right, wrong, asked, parts)
+    return _accuracy(name_of(path), right, wrong, asked, parts)
 
 
 def _accuracy(name: str, right: int, wrong: int, asked: int, sections: tuple[Report, ...] = ()) -> Report:

@@ -1,7 +1,11 @@
-"""Write a file so that its path holds the whole old file or the whole new one, whatever happens."""
+"""Write a file so that its path holds the whole old file or the whole new one, whatever happens.
+
+Pipes, devices and mounted files cannot be replaced. They are written once the new content is whole.
+"""
 
 import errno
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -10,14 +14,13 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from wordkiln._core.checks import StrPath
+from wordkiln._core.parallel import uninterrupted
 from wordkiln.errors import StorageError, UsageError, WordkilnError
+from wordkiln.formats.workshop import workshop
 
-if sys.platform != "win32":
-    import fcntl
-
-StrPath = str | os.PathLike[str]
-
-_WORKSHOP_PREFIX = ".wordkiln-partial-"
+_MOST_LINKS = 40
+_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class MissingFolderError(StorageError, FileNotFoundError):
@@ -25,35 +28,45 @@ class MissingFolderError(StorageError, FileNotFoundError):
 
 
 @contextmanager
-def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path of the same name, whose file replaces `path` if the block ends well."""
+def atomic_path(path: StrPath, *, append: bool = False) -> Iterator[Path]:
+    """Yield a temporary path of the same name, whose file replaces `path` if the block ends well.
+
+    With `append` it starts as a copy of the old file.
+    """
     with _reporting(path):
         target = _resolve(path)
-        if _is_stream(target):
-            with spooled(lambda: open(target, "wb"), target.name) as partial:
+        if is_stream(target):
+            with spooled(lambda: _open_stream(target), target.name) as partial:
                 yield partial
             return
-        with _workshop(target.parent) as workshop:
-            partial = workshop / Path(path).name
+        with workshop(_working_folder(target)) as folder:
+            partial = folder / Path(path).name
             # Some writers replace the file by a private one of their own, so note the usual mode first.
             partial.touch()
             mode = (target if target.exists() else partial).stat().st_mode
+            if append and target.exists():
+                shutil.copyfile(target, partial)
             yield partial
             with open(partial, "rb+") as file:
                 os.fsync(file.fileno())
             with suppress(PermissionError):  # FAT and some network drives have no modes.
                 partial.chmod(mode & 0o777)
-            os.replace(partial, target)
-        with suppress(OSError), _opened(target.parent) as descriptor:  # Not every system syncs folders.
-            os.fsync(descriptor)
+            try:
+                os.replace(partial, target)
+            except OSError as error:
+                if error.errno not in (errno.EBUSY, errno.EXDEV):
+                    raise
+                uninterrupted(lambda: _overwrite(target, partial))
+        with suppress(OSError):  # Not every system syncs folders.
+            _sync_folder(target.parent)
 
 
 @contextmanager
 def spooled(open_stream: Callable[[], AbstractContextManager[BinaryIO]], name: str) -> Iterator[Path]:
     """Yield a temporary path, whose file is copied to the stream if the block ends well."""
-    with tempfile.TemporaryDirectory() as folder:
-        yield Path(folder, name)
-        with open(Path(folder, name), "rb") as source, open_stream() as stream:
+    with workshop(Path(tempfile.gettempdir())) as folder:
+        yield folder / name
+        with open(folder / name, "rb") as source, open_stream() as stream:
             shutil.copyfileobj(source, stream)
 
 
@@ -61,9 +74,14 @@ def check_writable(path: StrPath) -> None:
     """Raise now what writing `path` would raise after long work."""
     with _reporting(path):
         target = _resolve(path)
-        if not _is_stream(target):
-            with _workshop(target.parent) as workshop:
-                (workshop / target.name).write_bytes(b"\0")
+        if not is_stream(target):
+            with workshop(_working_folder(target)) as folder:
+                (folder / target.name).write_bytes(b"\0")
+
+
+def is_stream(path: StrPath) -> bool:
+    """Whether this is a pipe, a device or an open descriptor, none of which a write replaces."""
+    return _descriptor(path) is not None or (os.path.exists(path) and not os.path.isfile(path))
 
 
 def require_path(path: object) -> None:
@@ -75,7 +93,9 @@ def _resolve(path: StrPath) -> Path:
     require_path(path)
     if os.path.isdir(path) or os.fspath(path).endswith(("/", os.sep)):
         raise StorageError(f"Cannot write {path}: it names a folder. Give a file name.")
-    target = Path(path) if _is_stream(Path(path)) else Path(os.path.realpath(path))
+    if _descriptor(path) is not None:
+        return Path(path)
+    target = Path(path) if is_stream(path) else Path(os.path.realpath(path))
     if target.is_dir():
         raise StorageError("The output path is empty. Give a file name.")
     if not target.parent.is_dir():
@@ -85,9 +105,74 @@ def _resolve(path: StrPath) -> Path:
     return target
 
 
-def _is_stream(target: Path) -> bool:
-    """Whether this is a pipe or a device, which a rename would destroy."""
-    return target.exists() and not target.is_file()
+def _descriptor(path: StrPath) -> int | None:
+    """The descriptor that a path such as /dev/stdout stands for."""
+    link = os.path.abspath(path)
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(link)
+        folder = os.path.realpath(folder)
+        if name.isdecimal() and re.fullmatch(r"/dev/fd|/proc/\d+(/task/\d+)?/fd", folder):
+            return int(name) if folder == "/dev/fd" or folder.startswith(_own_proc_folder()) else None
+        if not os.path.islink(link):
+            break
+        link = os.path.join(folder, os.readlink(link))
+    return None
+
+
+def _own_proc_folder() -> str:
+    return os.path.realpath("/proc/self") + "/"
+
+
+def _open_stream(target: Path) -> BinaryIO:
+    descriptor = _descriptor(target)
+    if descriptor is None:
+        return open(target, "wb")
+    # Opening /dev/stdout anew would empty the file that the shell is appending to.
+    if sys.stdout is not None:
+        sys.stdout.flush()
+    return open(descriptor, "wb", closefd=False)
+
+
+def _working_folder(target: Path) -> Path:
+    """A container often has one file mounted into a folder that it may not write to."""
+    if not os.access(target.parent, os.W_OK) and os.path.ismount(target):
+        return Path(tempfile.gettempdir())
+    return target.parent
+
+
+def _overwrite(target: Path, partial: Path) -> None:
+    """Copy over a mounted file. What goes past its old end is written first, so a full disk harms nothing."""
+    with open(partial, "rb") as source, open(target, "rb+") as file:
+        old_size, new_size = target.stat().st_size, partial.stat().st_size
+        try:
+            source.seek(old_size)
+            with open(target, "ab") as end:
+                shutil.copyfileobj(source, end)
+                end.flush()
+                os.fsync(end.fileno())
+        except OSError:
+            file.truncate(old_size)
+            raise
+        try:
+            source.seek(0)
+            while block := source.read(min(1 << 20, max(0, old_size - source.tell()))):
+                file.write(block)
+            file.truncate(new_size)
+            file.flush()
+            os.fsync(file.fileno())
+        except OSError as error:
+            kept = partial.rename(partial.parent.parent / f"{os.urandom(4).hex()}-{partial.name}")
+            raise StorageError(
+                f"Cannot write {target}: {error.strerror}. It is damaged now, and the new file is at {kept}."
+            ) from error
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
@@ -97,43 +182,5 @@ def _reporting(path: StrPath) -> Iterator[None]:
     except OSError as error:
         if isinstance(error, WordkilnError):
             raise
-        cause = "the disk is full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else error.strerror or error
+        cause = "the disk is full" if error.errno in _FULL else error.strerror or error
         raise StorageError(f"Cannot write {path}: {cause}. Any earlier file there is unchanged.") from error
-
-
-@contextmanager
-def _opened(folder: Path) -> Iterator[int]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def _workshop(parent: Path) -> Iterator[Path]:
-    """A hidden folder for one write. A folder, because libraries put temporary files beside their output."""
-    _sweep(parent)
-    workshop = Path(tempfile.mkdtemp(prefix=_WORKSHOP_PREFIX, dir=parent))
-    try:
-        if sys.platform == "win32":
-            yield workshop
-        else:
-            with _opened(workshop) as descriptor:
-                with suppress(OSError):  # Where locks fail, so does every sweep.
-                    fcntl.flock(descriptor, fcntl.LOCK_EX)
-                yield workshop
-    finally:
-        shutil.rmtree(workshop, ignore_errors=True)
-
-
-def _sweep(parent: Path) -> None:
-    """Remove the workshops of killed writers: a lock dies with its process."""
-    if sys.platform == "win32":
-        return
-    for workshop in parent.glob(_WORKSHOP_PREFIX + "*"):
-        with suppress(OSError), _opened(workshop) as descriptor:
-            # An empty one may be so new that its writer has yet to lock it.
-            if os.listdir(descriptor):
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(workshop)

@@ -1,22 +1,56 @@
-"""Open a file that may be compressed, which its suffix tells."""
+"""Open a file that may be compressed, or inside a zip or tar archive.
+
+A regular file's suffix tells which. A pipe or an open file has no such name, so its first bytes tell.
+"""
 
 import io
-import lzma
+import os
+import re
 import shutil
-import zlib
+import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import IO, BinaryIO, cast
 
-from wordkiln.errors import FormatError, MissingFileError, StorageError
-from wordkiln.formats.atomic import StrPath, atomic_path, require_path
+from wordkiln._core.checks import StrPath
+from wordkiln.errors import FormatError, MissingFileError, StorageError, UsageError
+from wordkiln.formats.archives import Members, tar_members, zip_members
+from wordkiln.formats.atomic import atomic_path, require_path
+from wordkiln.formats.compressors import COMPRESSORS, checked, compressor_marked, compressor_named
 
-SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+Source = StrPath | IO[bytes]
+"""A path, or a file that is open in binary mode."""
+
+SUFFIXES = tuple(compressor.suffix for compressor in COMPRESSORS)
+HEAD_BYTES = 512
+
+_ARCHIVE_MARKS = {zip_members: rb"PK\x03\x04", tar_members: rb"(?s).{257}ustar(\x0000|  \x00)"}
+_ARCHIVE_SUFFIXES = {".zip": zip_members} | dict.fromkeys((".tar", ".tgz", ".tbz2", ".txz"), tar_members)
+_NAMES_SHOWN = 20
+
+
+def name_of(source: Source) -> str:
+    """What a message calls `source`."""
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return os.fspath(name) if isinstance(name, str | os.PathLike) else "The open file"
+
+
+def inner_name(path: StrPath) -> str:
+    """The path without the suffix of its compression."""
+    stem, suffix = os.path.splitext(path)
+    return stem if suffix.lower() in SUFFIXES else os.fspath(path)
+
+
+def is_archive(path: StrPath) -> bool:
+    """Whether this names a zip or tar archive, or a file in one, such as `glove.zip/glove.50d.txt`."""
+    return Path(inner_name(_split(path)[0])).suffix.lower() in _ARCHIVE_SUFFIXES
 
 
 def is_compressed(path: StrPath) -> bool:
-    return Path(path).suffix.lower() in SUFFIXES
+    """Whether the bytes on disk are other than the content."""
+    return compressor_named(path) is not None or is_archive(path)
 
 
 def open_plain(path: StrPath) -> BinaryIO:
@@ -30,70 +64,151 @@ def open_plain(path: StrPath) -> BinaryIO:
         raise StorageError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def open_read(path: StrPath) -> BinaryIO:
-    """Open a file's decompressed bytes. Reading a damaged archive raises `FormatError`."""
-    file = open_plain(path)
-    return io.BufferedReader(_Decompressed(file, path), 1 << 16) if is_compressed(path) else file
+def members(source: Source) -> Members:
+    """The name and the decompressed bytes of each file in an archive, or of `source` if it is none."""
+    wanted = None
+    with ExitStack() as stack:
+        if hasattr(source, "read"):
+            stream, is_named = cast(BinaryIO, source), False
+        else:
+            require_path(source)
+            source, wanted = _split(source)
+            stream, is_named = stack.enter_context(open_plain(source)), os.path.isfile(source)
+        name = name_of(source)
+        if is_named:
+            compressor = compressor_named(name)
+        else:
+            head, stream = peeked(stream, name)
+            compressor = compressor_marked(head)
+        if compressor:
+            stream = stack.enter_context(compressor.decompressing(stream, name))
+        if is_named:
+            unpack = _ARCHIVE_SUFFIXES.get(Path(inner_name(name)).suffix.lower())
+        else:
+            head, stream = peeked(stream, name)
+            unpack = next((unpack for unpack, mark in _ARCHIVE_MARKS.items() if re.match(mark, head)), None)
+        if unpack is None:
+            yield name, stream
+        else:
+            yield from _chosen(stack.enter_context(closing(unpack(stream, name))), name, wanted)
 
 
 @contextmanager
-def open_write(path: StrPath, *, append: bool = False) -> Iterator[BinaryIO]:
-    """Write a file atomically, compressed as its suffix asks."""
-    with atomic_path(path) as partial:
-        if append and Path(path).is_file():
-            shutil.copyfile(path, partial)
-        with compressing(partial) as stream:
+def open_read(source: Source) -> Iterator[BinaryIO]:
+    """The decompressed bytes of one file. Damage raises `FormatError`, and an open file is left open."""
+    with closing(members(source)) as files:
+        first, stream = next(files)
+        try:
             yield stream
+        except FormatError:
+            _refuse_several(source, first, files)  # The first of them may be a README.
+            raise
+        _refuse_several(source, first, files)
+
+
+def peeked(stream: BinaryIO, name: str) -> tuple[bytes, BinaryIO]:
+    """The first bytes of a stream that may not be able to seek, and a stream that has them still."""
+    if isinstance(stream.read(0), str):
+        raise UsageError(f'{name} is open as text. Open it with mode "rb", or give its path.')
+    head = b""
+    while len(head) < HEAD_BYTES and (more := stream.read(HEAD_BYTES - len(head))):
+        head += more
+    return head, checked(stream, name, "file", head=head)
+
+
+@contextmanager
+def mappable(stream: BinaryIO, most_bytes: int | None = None) -> Iterator[BinaryIO]:
+    """The rest of a stream from `open_read`, from the position of a file that can be mapped.
+
+    That is the file itself if it is plain, or else a temporary copy of up to `most_bytes`.
+    """
+    if stream.seekable():
+        yield stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        room = shutil.disk_usage(tempfile.gettempdir()).free
+        if most_bytes is not None and most_bytes > room:
+            raise StorageError(
+                f"Unpacking {name_of(stream)} takes {most_bytes:,} bytes, and {tempfile.gettempdir()} has "
+                f"room for {room:,}. Unpack it yourself, or set TMPDIR."
+            )
+        limit = sys.maxsize if most_bytes is None else most_bytes
+        while block := stream.read(min(1 << 20, limit - copy.tell())):
+            copy.write(block)
+        copy.seek(0)
+        yield copy
+
+
+@contextmanager
+def open_write(target: Source, *, append: bool = False) -> Iterator[BinaryIO]:
+    """Write a file atomically, compressed as its suffix asks. An open file is written as it is."""
+    if isinstance(target, io.TextIOBase):
+        raise UsageError(f'{name_of(target)} is open as text. Open it with mode "wb", or give its path.')
+    if hasattr(target, "write"):
+        yield cast(BinaryIO, target)
+        return
+    check_suffix(target)
+    with atomic_path(target, append=append) as partial, compressing(partial) as stream:
+        yield stream
+
+
+def check_suffix(path: StrPath) -> None:
+    """Refuse an output whose name promises a packing that would not be written."""
+    require_path(path)
+    if is_archive(path):
+        raise FormatError(
+            f"Cannot write {path}: zip and tar archives are only read. To compress, end the name with "
+            f"{', '.join(SUFFIXES)}."
+        )
+    if compressor := compressor_named(path):
+        compressor.module()
 
 
 @contextmanager
 def compressing(path: Path) -> Iterator[BinaryIO]:
     """Append to a file, compressed as its suffix asks."""
-    with open(path, "ab") as file, _codec(file, path, "wb") if is_compressed(path) else file as stream:
+    compressor = compressor_named(path)
+    with open(path, "ab") as file, compressor.compressing(file) if compressor else file as stream:
         yield stream
 
 
-def _codec(file: BinaryIO, path: StrPath, mode: str) -> BinaryIO:
-    import bz2
-    import gzip
-
-    suffix = Path(path).suffix.lower()
-    stream: Any
-    if suffix == ".gz":
-        stream = gzip.GzipFile("", mode, compresslevel=6, fileobj=file, mtime=0)
-    elif suffix == ".zst":
-        import pyarrow
-
-        stream = (pyarrow.CompressedInputStream if mode == "rb" else pyarrow.CompressedOutputStream)(
-            file, "zstd"
-        )
-    else:
-        stream = (bz2 if suffix == ".bz2" else lzma).open(file, mode)
-    return cast(BinaryIO, stream)
+def _split(path: StrPath) -> tuple[StrPath, str | None]:
+    """The archive and the name in it, if `path` leads into one."""
+    if not os.path.exists(path):
+        for parent in Path(path).parents:
+            if Path(inner_name(parent)).suffix.lower() in _ARCHIVE_SUFFIXES and parent.is_file():
+                return parent, Path(path).relative_to(parent).as_posix()
+    return path, None
 
 
-class _Decompressed(io.RawIOBase):
-    """Gives the four decompressors one interface and one kind of error."""
+def _chosen(files: Members, name: str, wanted: str | None) -> Members:
+    """The file or folder `wanted`, or all, each decompressed by its own suffix."""
+    passed, found = [], False
+    for inner, stream in files:
+        if wanted is not None and not f"{inner}/".startswith(f"{wanted}/"):
+            passed.append(inner)
+            continue
+        found = True
+        if compressor := compressor_named(inner):
+            with compressor.decompressing(stream, f"{name}/{inner}") as plain:
+                yield f"{name}/{inner}", plain
+        else:
+            yield f"{name}/{inner}", stream
+        if inner == wanted:
+            return
+    if not found and passed:
+        raise MissingFileError(f"There is no file {wanted} in {name}. It holds {_listed(passed)}.")
+    if not found:
+        raise FormatError(f"The archive {name} holds no files.")
 
-    def __init__(self, file: BinaryIO, path: StrPath) -> None:
-        self._file, self._path = file, path
-        self._stream = _codec(file, path, "rb")
 
-    def readable(self) -> bool:
-        return True
+def _refuse_several(source: Source, first: str, others: Members) -> None:
+    if names := [name for name, _ in others]:
+        raise FormatError(
+            f"The archive {name_of(source)} holds {len(names) + 1:,} files. "
+            f"Give the path of one: {_listed([first, *names])}."
+        ) from None
 
-    def readinto(self, buffer: Any) -> int:
-        try:
-            data = self._stream.read(len(buffer))
-        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-            raise FormatError(
-                f"{self._path} is not a whole {Path(self._path).suffix} archive: {error}"
-            ) from error
-        buffer[: len(data)] = data
-        return len(data)
 
-    def close(self) -> None:
-        if not self.closed:
-            self._stream.close()
-            self._file.close()
-        super().close()
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_NAMES_SHOWN]) + (" and more" if len(names) > _NAMES_SHOWN else "")

@@ -4,25 +4,37 @@ The header's `wordkiln` entry is a JSON manifest with the kind, the version, the
 tensor's type, shape and digest. Its `checksum` entry is the manifest's digest.
 """
 
-import errno
 import json
+import math
 import mmap as mapping
 import os
 import shutil
-import tempfile
+import sys
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import xxhash
 
-from wordkiln._core.machine import available_cores
+from wordkiln._core.arithmetic import ceil_div
+from wordkiln._core.checks import StrPath
+from wordkiln._core.parallel import map_in_order
 from wordkiln.errors import FormatError, ParameterError
-from wordkiln.formats.atomic import StrPath, atomic_path, spooled
-from wordkiln.formats.compression import compressing, is_compressed, open_read
+from wordkiln.formats.atomic import atomic_path, spooled
+from wordkiln.formats.compression import (
+    Source,
+    check_suffix,
+    compressing,
+    is_compressed,
+    mappable,
+    members,
+    name_of,
+    open_read,
+    open_write,
+    peeked,
+)
 
 VECTORS_VERSION = 1
 MODEL_VERSION = 1
@@ -30,6 +42,7 @@ MODEL_VERSION = 1
 _MAX_HEADER_BYTES = 100_000_000  # The limit of safetensors.
 _BLOCK_BYTES = 1 << 22  # Part of the format: a tensor's digest is that of its blocks' digests.
 _TYPE_LETTERS = {"f": "F", "i": "I", "u": "U"}
+_KEEPS_MAPS = sys.platform != "win32"  # Windows cannot replace a file for as long as anybody maps it.
 
 
 class Stored(NamedTuple):
@@ -40,65 +53,70 @@ class Stored(NamedTuple):
 
 
 def write(
-    path: StrPath | BinaryIO,
-    kind: str,
-    version: int,
-    tensors: Mapping[str, np.ndarray],
-    metadata: Mapping[str, Any],
+    path: Source, kind: str, version: int, tensors: Mapping[str, np.ndarray], metadata: Mapping[str, Any]
 ) -> None:
-    from safetensors import SafetensorError
-    from safetensors.numpy import save_file
+    """Write a file whose checksums hold even if another thread is changing the tensors.
 
-    with _plain_output(path) as partial, ThreadPoolExecutor(available_cores()) as pool:
-        dense = {name: _dense(name, tensor, partial.parent) for name, tensor in tensors.items()}
-        described = {
-            name: [tensor.dtype.str, tensor.shape, _digest(_bytes_of(tensor), pool)]
-            for name, tensor in dense.items()
-        }
-        manifest = json.dumps(
-            {"kind": kind, "version": version, "metadata": metadata, "tensors": described},
-            default=_plain_value,
-        )
-        try:
-            save_file(dense, partial, {"wordkiln": manifest, "checksum": _text_digest(manifest)})
-        except SafetensorError as error:
-            raise OSError(errno.ENOSPC if "No space left" in str(error) else errno.EIO, str(error)) from error
+    So each block is copied, hashed and written in one go, and the header last. The safetensors library
+    wants the header first, and every tensor in one piece.
+    """
+    for name, tensor in tensors.items():
+        if tensor.dtype.kind not in "biuf" or tensor.dtype.itemsize > 8:
+            raise FormatError(f"Cannot store {name}: it holds {tensor.dtype}, not numbers.")
+    # The widest numbers go first, which keeps every tensor aligned.
+    ordered = dict(sorted(tensors.items(), key=lambda item: -item[1].itemsize))
+    described = {
+        name: [tensor.dtype.newbyteorder("<").str, tensor.shape, _text_digest("")]
+        for name, tensor in tensors.items()
+    }
+    frozen_metadata = json.loads(json.dumps(metadata, default=_plain_value))
+    manifest = {"kind": kind, "version": version, "metadata": frozen_metadata, "tensors": described}
+    with _plain_output(path) as partial, open(partial, "wb") as file:
+        file.write(_header(manifest, ordered))
+        for name, tensor in ordered.items():
+            described[name][2] = _write_tensor(file, tensor)
+        file.seek(0)
+        file.write(_header(manifest, ordered))
 
 
 def read(
-    path: StrPath, kinds: Mapping[str, int], *, mmap: bool = False, only: Callable[[str], bool] | None = None
+    path: Source, kinds: Mapping[str, int], *, mmap: bool = False, only: Callable[[str], bool] | None = None
 ) -> Stored:
     """Read a file of one of `kinds`, each given with the newest version understood.
 
     The whole file is checked, also the tensors that `only` leaves out. With `mmap` the tensors are read-only
     views of the file.
     """
-    with _plain_input(path) as file:
-        manifest, starts, whole_size = _read_header(file, path)
-        if (size := os.fstat(file.fileno()).st_size) != whole_size:
-            raise _damaged(path, f"it has {size:,} bytes and should have {whole_size:,}")
+    name = name_of(path)
+    with open_read(path) as stream:
+        manifest, starts, body_bytes = _read_header(stream, name)
         kind, version = manifest["kind"], manifest["version"]
         if kind not in kinds:
-            raise FormatError(f"{path} is a wordkiln {kind} file, not a {' or '.join(kinds)} file.")
+            raise FormatError(f"{name} is a wordkiln {kind} file, not a {' or '.join(kinds)} file.")
         if version > kinds[kind]:
             raise FormatError(
-                f"{path} has version {version} of the {kind} format, and this wordkiln reads up to version "
+                f"{name} has version {version} of the {kind} format, and this wordkiln reads up to version "
                 f"{kinds[kind]}. Upgrade wordkiln."
             )
-        content = np.frombuffer(mapping.mmap(file.fileno(), 0, access=mapping.ACCESS_READ), np.uint8)
-        tensors = {}
-        with ThreadPoolExecutor(available_cores()) as pool:
-            for name, (dtype, shape, digest) in manifest["tensors"].items():
-                data = content[starts[name] : starts[name] + _byte_count(dtype, shape)]
-                wanted = only is None or only(name)
-                if wanted and not mmap:
+        with mappable(stream, body_bytes + 1) as file:
+            origin = file.tell()
+            if (found := os.fstat(file.fileno()).st_size - origin) != body_bytes:
+                raise _damaged(name, f"its data have {found:,} bytes and should have {body_bytes:,}")
+            content = mapping.mmap(file.fileno(), 0, access=mapping.ACCESS_READ) if body_bytes else b""
+            body = np.frombuffer(content, np.uint8)[origin:]
+            tensors = {}
+            for key, (dtype, shape, digest) in manifest["tensors"].items():
+                data = body[starts[key] : starts[key] + _byte_count(dtype, shape)]
+                wanted = only is None or only(key)
+                if wanted and not (mmap and _KEEPS_MAPS):
                     data = np.empty_like(data)
-                    file.seek(starts[name])
+                    file.seek(origin + starts[key])
                     file.readinto(data.data)  # type: ignore[attr-defined]
-                if _digest(data, pool) != digest:
-                    raise _damaged(path, f"the checksum of {name} is wrong")
+                    data.flags.writeable = not mmap
+                if _digest(data) != digest:
+                    raise _damaged(name, f"the checksum of {key} is wrong")
                 if wanted:
-                    tensors[name] = data.view(dtype).reshape(shape)
+                    tensors[key] = data.view(dtype).reshape(shape)
     return Stored(kind, version, tensors, manifest["metadata"])
 
 
@@ -106,21 +124,22 @@ def kind_of(path: StrPath) -> str | None:
     """The kind of one of our files, or None for any other path. A damaged one of ours raises."""
     if not os.path.isfile(path):
         return None
-    with open_read(path) as file:
-        if not _starts_like_ours(file.read(9)):
-            return None
-    with open_read(path) as file:
-        return str(_read_header(file, path)[0]["kind"])
+    with closing(members(path)) as files:
+        name, stream = next(files)
+        head, stream = peeked(stream, name)
+        return str(_read_header(stream, name)[0]["kind"]) if starts_like_ours(head) else None
+
+
+def starts_like_ours(head: bytes) -> bool:
+    return head[8:9] == b"{" and int.from_bytes(head[:8], "little") <= _MAX_HEADER_BYTES
 
 
 def refuse_pickle(head: bytes, path: StrPath) -> None:
     """Raise if `head`, the first bytes of `path`, starts a pickle."""
     if head[:1] == b"\x80" and head[1:2] in (b"\2", b"\3", b"\4", b"\5"):
         raise FormatError(
-            f"{path} is a pickle, as gensim's save() writes. Loading one runs whatever code it holds, so "
-            "wordkiln never does. If you trust it, load it with gensim, call "
-            'model.wv.save_word2vec_format("vectors.bin", binary=True), and open that file with '
-            'KeyedVectors.load_word2vec_format("vectors.bin", binary=True).'
+            f"{path} is a pickle, as gensim's save() writes. Open it by its path with KeyedVectors.load() or "
+            "Word2Vec.load(), which run no code from it."
         )
 
 
@@ -128,9 +147,10 @@ def refuse_pickle(head: bytes, path: StrPath) -> None:
 def _plain_output(path: Any) -> Iterator[Path]:
     """Where to write the uncompressed file, which then becomes `path`."""
     if hasattr(path, "write"):
-        with spooled(lambda: nullcontext(path), "stream") as partial:
+        with open_write(path) as stream, spooled(lambda: nullcontext(stream), "stream") as partial:
             yield partial
         return
+    check_suffix(path)
     with atomic_path(path) as partial:
         if not is_compressed(path):
             yield partial
@@ -140,35 +160,54 @@ def _plain_output(path: Any) -> Iterator[Path]:
             shutil.copyfileobj(plain, stream)
 
 
-@contextmanager
-def _plain_input(path: StrPath) -> Iterator[BinaryIO]:
-    """The file's uncompressed bytes, in a file that can be mapped."""
-    with open_read(path) as stream:
-        if os.path.isfile(path) and not is_compressed(path):
-            yield stream
-            return
-        with tempfile.TemporaryFile() as plain:
-            shutil.copyfileobj(stream, plain)
-            plain.seek(0)
-            yield plain
+def _header(manifest: dict[str, Any], ordered: Mapping[str, np.ndarray]) -> bytes:
+    text = json.dumps(manifest)
+    entries: dict[str, Any] = {"__metadata__": {"wordkiln": text, "checksum": _text_digest(text)}}
+    start = 0
+    for name, tensor in ordered.items():
+        entries[name] = _entry(tensor.dtype.str, list(tensor.shape), start)
+        start += tensor.nbytes
+    header = json.dumps(entries, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    if len(header) > _MAX_HEADER_BYTES:
+        raise FormatError(f"Cannot store {len(header):,} bytes of metadata: {_MAX_HEADER_BYTES:,} at most.")
+    return len(header).to_bytes(8, "little") + header
 
 
-def _starts_like_ours(head: bytes) -> bool:
-    return head[8:9] == b"{" and int.from_bytes(head[:8], "little") <= _MAX_HEADER_BYTES
+def _entry(dtype: str, shape: list[int], start: int) -> dict[str, Any]:
+    """How safetensors describes a tensor."""
+    parsed = np.dtype(dtype)
+    name = "BOOL" if parsed.kind == "b" else f"{_TYPE_LETTERS[parsed.kind]}{8 * parsed.itemsize}"
+    return {"dtype": name, "shape": shape, "data_offsets": [start, start + _byte_count(dtype, shape)]}
+
+
+def _write_tensor(file: BinaryIO, tensor: np.ndarray) -> str:
+    """Write it in one little-endian piece, and return the digest of what was written."""
+    rows = tensor.reshape(-1) if tensor.flags.c_contiguous else tensor
+    digests = []
+    for start in range(0, tensor.nbytes, _BLOCK_BYTES):
+        row_bytes = tensor.nbytes // len(rows)
+        first, skipped = divmod(start, row_bytes)
+        covering = rows[first : ceil_div(start + _BLOCK_BYTES, row_bytes)]
+        copy = np.array(covering, tensor.dtype.newbyteorder("<"), order="C")
+        block = copy.reshape(-1).view(np.uint8).data[skipped : skipped + _BLOCK_BYTES]
+        digests.append(xxhash.xxh3_64_digest(block))
+        file.write(block)
+    return xxhash.xxh3_64_hexdigest(b"".join(digests))
 
 
 def _read_header(file: BinaryIO, path: StrPath) -> tuple[dict[str, Any], dict[str, int], int]:
-    """The checked manifest, each tensor's start and the file's size: safetensors tells no offsets."""
+    """The checked manifest, each tensor's start after the header, and the size of them all."""
     head = file.read(9)
-    if not _starts_like_ours(head):
+    if not starts_like_ours(head):
         refuse_pickle(head, path)
         raise FormatError(
             f"{path} is not a wordkiln file, or its start is damaged. "
             "A word2vec, GloVe or .vec file opens with KeyedVectors.load_word2vec_format()."
         )
-    position = 8 + int.from_bytes(head[:8], "little")
-    raw = b"{" + file.read(max(0, position - 9))
-    if 8 + len(raw) != position:
+    length = int.from_bytes(head[:8], "little")
+    raw = b"{" + file.read(max(0, length - 1))
+    if len(raw) != length:
         raise _damaged(path, "it ends inside its header")
     try:
         text = raw.decode().rstrip(" ")
@@ -176,14 +215,13 @@ def _read_header(file: BinaryIO, path: StrPath) -> tuple[dict[str, Any], dict[st
         entries = header.pop("__metadata__")
         if _text_digest(entries["wordkiln"]) != entries["checksum"] or not text.endswith("}"):
             raise ValueError("wrong checksum")
-        manifest, starts, first = json.loads(entries["wordkiln"]), {}, position
+        manifest, starts, position = json.loads(entries["wordkiln"]), {}, 0
         if header.keys() != manifest["tensors"].keys():
             raise ValueError("other tensors")
         for name in sorted(header, key=lambda name: header[name]["data_offsets"]):
             dtype, shape, _ = manifest["tensors"][name]
             starts[name], position = position, position + _byte_count(dtype, shape)
-            offsets = [starts[name] - first, position - first]
-            if header[name] != {"dtype": _type_name(dtype), "shape": shape, "data_offsets": offsets}:
+            if header[name] != _entry(dtype, shape, starts[name]):
                 raise ValueError("another layout")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise FormatError(
@@ -196,41 +234,18 @@ def _damaged(path: StrPath, cause: str) -> FormatError:
     return FormatError(f"{path} is damaged: {cause}. Copy or make it again.")
 
 
-def _type_name(dtype: str) -> str:
-    parsed = np.dtype(dtype)
-    return "BOOL" if parsed.kind == "b" else f"{_TYPE_LETTERS[parsed.kind]}{8 * parsed.itemsize}"
-
-
 def _byte_count(dtype: str, shape: list[int]) -> int:
-    return int(np.prod(shape, dtype=object)) * np.dtype(dtype).itemsize
-
-
-def _bytes_of(tensor: np.ndarray) -> np.ndarray:
-    return tensor.reshape(-1).view(np.uint8)
+    return math.prod(shape) * np.dtype(dtype).itemsize
 
 
 def _text_digest(text: str) -> str:
     return xxhash.xxh3_64_hexdigest(text.encode())
 
 
-def _digest(data: np.ndarray, pool: ThreadPoolExecutor) -> str:
-    blocks = [data.data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES)]
-    digests = (pool.map if len(blocks) > 1 else map)(lambda block: xxhash.xxh3_64(block).digest(), blocks)
-    return xxhash.xxh3_64_hexdigest(b"".join(digests))
-
-
-def _dense(name: str, tensor: np.ndarray, folder: Path) -> np.ndarray:
-    """The tensor in one little-endian piece. A large strided one goes through a file, to spare memory."""
-    if tensor.dtype.kind not in "biuf" or tensor.dtype.itemsize > 8:
-        raise FormatError(f"Cannot store {name}: it holds {tensor.dtype}, not numbers.")
-    dtype = tensor.dtype.newbyteorder("<")
-    if tensor.flags.c_contiguous or tensor.nbytes <= _BLOCK_BYTES:
-        return np.asarray(tensor, dtype, order="C")
-    with tempfile.TemporaryFile(dir=folder) as spool:
-        for part in np.array_split(tensor, tensor.nbytes // _BLOCK_BYTES):
-            spool.write(np.ascontiguousarray(part, dtype).tobytes())
-        spool.flush()
-        return np.memmap(spool, dtype, "r", shape=tensor.shape)
+def _digest(data: np.ndarray) -> str:
+    blocks = ((data.data[start : start + _BLOCK_BYTES],) for start in range(0, len(data), _BLOCK_BYTES))
+    with map_in_order(lambda block: xxhash.xxh3_64(block).digest(), blocks) as digests:
+        return xxhash.xxh3_64_hexdigest(b"".join(digests))
 
 
 def is_mapped(mmap: str | None) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.formats.atomic import StrPath
+from wordkiln._core.checks import StrPath
 from wordkiln.formats.compression import open_write
 
 _PROTOCOL = 4  # Every Python since 3.4 reads it.

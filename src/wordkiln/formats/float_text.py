@@ -1,35 +1,11 @@
-"""Rows of floats to and from text, exactly, through Arrow's casts and on all cores.
+"""Rows of floats to and from text, exactly, through Arrow's casts, which release the GIL.
 
 Arrays are built from buffers because `pyarrow.array` imports pandas, which takes longer than most files.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-
-from wordkiln._core.machine import available_cores
-
-Result = TypeVar("Result")
-
-_MAX_THREADS = 8  # Beyond this the one thread that reads or writes cannot keep up.
-
-
-def in_order(function: Callable[[Any], Result], items: Iterable[Any]) -> Iterator[Result]:
-    """`map` on threads, taking only a few items ahead."""
-    threads = min(available_cores(), _MAX_THREADS)
-    pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
 
 
 def parse_rows(rows: list[bytes], size: int, dtype: np.dtype) -> np.ndarray | None:

@@ -1,17 +1,22 @@
 """A list of keys as tensors: the lines of one text, which splits far faster than keys decode one by one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from wordkiln.errors import FormatError
+from wordkiln.formats.words import PackedWords, to_bytes
 
 
-def pack_keys(keys: Sequence[Any], prefix: str = "keys") -> dict[str, np.ndarray]:
+def pack_keys(keys: Sequence[Any] | PackedWords, prefix: str = "keys") -> dict[str, np.ndarray]:
     """Pack any strings and integers."""
-    tensors = {}
+    if isinstance(keys, PackedWords):
+        if (lines := keys.to_lines()) is not None:
+            return {f"{prefix}.text": np.frombuffer(lines, np.uint8)}
+        keys = cast(list[Any], keys.to_list())
+    tensors: dict[str, np.ndarray] = {}
     try:
         text = "\n".join([*keys, ""])
     except TypeError:
@@ -45,30 +50,13 @@ def unpack_keys(tensors: Mapping[str, np.ndarray], prefix: str = "keys") -> list
     return keys
 
 
-def view_keys(tensors: Mapping[str, np.ndarray], prefix: str = "keys") -> Sequence[Any]:
-    """Like `unpack_keys`, but plain words stay packed: making a million strings takes longer than a query."""
-    if f"{prefix}.lengths" in tensors or f"{prefix}.is_integer" in tensors:
-        return unpack_keys(tensors, prefix)
-    return _PackedWords(tensors[f"{prefix}.text"])
+def unpack_words(tensors: Mapping[str, np.ndarray], prefix: str = "keys") -> PackedWords:
+    """Like `unpack_keys`, but still packed: making a million strings takes longer than a query."""
+    if are_plain_words(tensors, prefix):
+        return PackedWords.from_lines(tensors[f"{prefix}.text"].tobytes())
+    return PackedWords.of(list(map(to_bytes, unpack_keys(tensors, prefix))))
 
 
-class _PackedWords(Sequence[Any]):
-    def __init__(self, text: np.ndarray) -> None:
-        self._text = b"".join([b"\n", text.data])
-        self._breaks = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord("\n"))
-
-    def __len__(self) -> int:
-        return len(self._breaks) - 1
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(unpack_keys({"keys.text": np.frombuffer(self._text, np.uint8)[1:]}))
-
-    def __getitem__(self, row: Any) -> str:
-        row = range(len(self))[row]
-        return self._text[self._breaks[row] + 1 : self._breaks[row + 1]].decode("utf-8", "surrogatepass")
-
-    def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
-        line = f"\n{value}\n".encode("utf-8", "surrogatepass")
-        if line.count(b"\n") > 2 or start or stop is not None:
-            return list(self).index(value, start, len(self) if stop is None else stop)
-        return int(np.searchsorted(self._breaks, self._text.index(line)))
+def are_plain_words(tensors: Mapping[str, np.ndarray], prefix: str = "keys") -> bool:
+    """Whether every key is a string without a line feed."""
+    return f"{prefix}.lengths" not in tensors and f"{prefix}.is_integer" not in tensors

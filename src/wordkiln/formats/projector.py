@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from wordkiln._core.checks import StrPath
+from wordkiln._core.parallel import map_in_order
 from wordkiln.errors import FormatError
-from wordkiln.formats.atomic import StrPath
 from wordkiln.formats.compression import open_write
-from wordkiln.formats.word2vec_writer import blocks_of, encode_keys
+from wordkiln.formats.word2vec.writer import blocks_of, encode_keys
 
 
 def paths(prefix: StrPath) -> tuple[Path, Path]:
@@ -17,7 +18,7 @@ def paths(prefix: StrPath) -> tuple[Path, Path]:
 
 
 def write(prefix: StrPath, keys: Sequence[Any], vectors: np.ndarray) -> None:
-    from wordkiln.formats.float_text import format_rows, in_order
+    from wordkiln.formats.float_text import format_rows
 
     for key in keys:
         if not str(key).replace("\ufeff", "").strip():
@@ -28,6 +29,7 @@ def write(prefix: StrPath, keys: Sequence[Any], vectors: np.ndarray) -> None:
         # Metadata of one column must have no header.
         metadata_file.write(b"\n".join([*names, b""]))
         metadata_file.flush()
-        blocks = blocks_of(np.arange(len(keys)), vectors)
-        for lines in in_order(lambda rows: format_rows(vectors[rows], b"\t"), blocks):
-            vectors_file.write(b"\n".join([*lines, b""]))
+        blocks = zip(blocks_of(np.arange(len(keys)), vectors))
+        with map_in_order(lambda rows: format_rows(vectors[rows], b"\t"), blocks) as texts:
+            for lines in texts:
+                vectors_file.write(b"\n".join([*lines, b""]))

@@ -4,7 +4,7 @@ import itertools
 import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from wordkiln.errors import CorpusError, LimitError
 Word = str | int
 
 INTEGER_MARK = b"\xff"
-"""Comes before the 8 bytes of an integer token. UTF-8 never has this byte, so 3 and "3" stay apart."""
+"""Comes before the bytes of an integer token. UTF-8 never has this byte, so 3 and "3" stay apart."""
+_LINE_FEED = ord("\n")
 
 
 class TokenError(CorpusError, TypeError):
@@ -28,9 +29,9 @@ def to_bytes(word: object) -> bytes:
             f"A token must be a string or an integer, but one is {word!r:.60} ({type(word).__name__}). "
             "Convert or remove such tokens."
         )
-    if not -(2**63) <= int(word) < 2**63:
+    if not -(2**63) <= int(word) < 2**64:
         raise LimitError("An integer token does not fit in 64 bits. Give such tokens as strings.")
-    return INTEGER_MARK + int(word).to_bytes(8, "little", signed=True)
+    return INTEGER_MARK + int(word).to_bytes(8 if int(word) < 2**63 else 9, "little", signed=True)
 
 
 def from_bytes(raw: bytes) -> Word:
@@ -55,8 +56,43 @@ class PackedWords:
     def of(cls, pieces: list[bytes]) -> Self:
         return cls(b"".join(pieces), bounds_of(pieces))
 
+    @classmethod
+    def from_lines(cls, lines: bytes) -> Self:
+        """The words of a text in which each ends with a line feed."""
+        ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == _LINE_FEED)
+        return cls(lines.replace(b"\n", b""), np.append(0, ends - np.arange(len(ends))))
+
+    def to_lines(self) -> bytes | None:
+        """What `from_lines` reads, or None if a word is an integer or holds a line feed."""
+        if b"\n" in self.text or INTEGER_MARK in self.text:
+            return None
+        return np.insert(np.frombuffer(self.text, np.uint8), self.bounds[1:], _LINE_FEED).tobytes()
+
     def __len__(self) -> int:
         return len(self.bounds) - 1
+
+    def __getitem__(self, index: int) -> Word:
+        index = range(len(self))[index]
+        return from_bytes(self.text[self.bounds[index] : self.bounds[index + 1]])
+
+    def to_list(self) -> list[Word]:
+        """Every word. Splitting one text is several times as fast as decoding words one by one."""
+        lines = self.to_lines()
+        if lines is None:
+            return self.take(slice(None))
+        words: list[Any] = lines.decode("utf-8", "surrogatepass").split("\n")
+        words.pop()
+        return words
+
+    def find(self, word: Word) -> int:
+        """The index of the first word equal to `word`, or -1."""
+        wanted, text = to_bytes(word), np.frombuffer(self.text, np.uint8)
+        alike = np.flatnonzero(np.diff(self.bounds) == len(wanted))
+        for place, byte in enumerate(wanted):
+            if not len(alike):
+                break
+            alike = alike[text[self.bounds[alike] + place] == byte]
+        return int(alike[0]) if len(alike) else -1
 
     def start_of(self, index: int, size: int) -> str:
         start, end = self.bounds[index : index + 2].tolist()

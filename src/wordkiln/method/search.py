@@ -17,7 +17,7 @@ def as_real(array: np.ndarray) -> np.ndarray:
 
 def row_norms(vectors: np.ndarray) -> np.ndarray:
     vectors = as_real(vectors)
-    return np.sqrt(np.vecdot(vectors, vectors))
+    return np.sqrt((vectors[..., None, :] @ vectors[..., :, None])[..., 0, 0])  # NumPy 1 has no vecdot.
 
 
 def divisors(norms: np.ndarray) -> np.ndarray:

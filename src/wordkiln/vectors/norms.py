@@ -3,6 +3,9 @@
 Users write into `wv.vectors`, NumPy reports no writes, and measuring the rows again costs more than a query.
 So the lengths are dropped whenever the array is lent, and kept again only once reference counts show that no
 name or view outside still reaches its memory. Any doubt means measuring again, never a wrong answer.
+
+Python does not promise such counts. They are trusted only on CPython with the GIL, and only if a probe at
+import sees both a name and a view.
 """
 
 import mmap
@@ -57,8 +60,10 @@ class NormedMatrix:
         return isinstance(owner, mmap.mmap) and memoryview(owner).readonly
 
     def _is_private(self) -> bool:
+        if _UNSHARED is None:
+            return False
         own, *bases = self._reference_counts()
-        unshared = own == _UNSHARED_ARRAY and all(count == _UNSHARED_BASE for count in bases)
+        unshared = own == _UNSHARED[0] and all(count == _UNSHARED[1] for count in bases)
         return unshared and isinstance(self._owner(), np.ndarray | bytes | bytearray)
 
     def _reference_counts(self) -> list[int]:
@@ -74,10 +79,15 @@ def _base(link: Any) -> Any:
     return link.obj if isinstance(link, memoryview) else getattr(link, "base", None)
 
 
-def _unshared_counts() -> list[int]:
-    # Measured, because Python versions count the references of a call differently.
+def _unshared_counts() -> list[int] | None:
+    """The counts of an array and of its base that nobody else holds; None where they prove nothing."""
+    if sys.implementation.name != "cpython" or "free-threading" in sys.version:
+        return None
     probe = NormedMatrix(np.zeros(2)[:1])
-    return probe._reference_counts()
+    alone = probe._reference_counts()
+    holders = [probe.lend(), probe.lend()[:1]]
+    held = probe._reference_counts()
+    return alone if sum(held) == sum(alone) + len(holders) else None
 
 
-_UNSHARED_ARRAY, _UNSHARED_BASE = _unshared_counts()
+_UNSHARED = _unshared_counts()

@@ -1,19 +1,21 @@
 """From a word as somebody typed it to a key, or to the keys that they may have meant."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from wordkiln.errors import UnknownWordError
+from wordkiln.vectors.key_index import respelt
 from wordkiln.vectors.store import VectorStore
 
 
 def typed_key(wv: VectorStore, word: str) -> str | int:
-    """The key that `word` spells, which may be an integer."""
+    """The key that `word` spells, which may be an integer, or a word whose vector can be composed."""
     if word in wv:
         return word
-    if re.fullmatch(r"-?[0-9]{1,100}", word) and int(word) in wv.key_to_index:
-        return int(word)
+    if (number := respelt(word)) is not None and number in wv.key_to_index:
+        return int(number)
+    if wv.compose([word])[1][0]:
+        return word
     near = near_spellings(word, wv.index_to_key)
     advice = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
     raise UnknownWordError(f"{word!r} is not among the model's {len(wv):,} words.{advice}")

@@ -1,29 +1,18 @@
 """Write word2vec text and binary files, and GloVe's, which are word2vec text without the header."""
 
-import codecs
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from wordkiln._core.checks import check_codec
+from wordkiln._core.parallel import map_in_order
 from wordkiln.errors import FormatError, ParameterError
+from wordkiln.formats.word2vec.parts import TELLING_ROWS, extends_ascii
+from wordkiln.formats.word2vec.text import separator_of
 
 _BLOCK_FLOATS = 1 << 17
-
-
-def check_codec(encoding: str, unicode_errors: str) -> str:
-    """The encoding's standard name. The byte order mark of UTF-8 is handled apart from it."""
-    try:
-        "".encode(encoding)
-        codecs.lookup_error(unicode_errors)
-    except LookupError as error:
-        raise ParameterError(f"Check the encoding and unicode_errors options: {error}.") from None
-    return codecs.lookup(encoding).name.removesuffix("-sig")
-
-
-def extends_ascii(encoding: str) -> bool:
-    return "0 \n".encode(encoding) == b"0 \n"
 
 
 def encode_keys(
@@ -76,13 +65,19 @@ def write_vectors(
             values: list[Any] = np.ascontiguousarray(vectors[rows], "<f4").view(row_type).ravel().tolist()
             file.write(_records(names, rows, values, b""))
         return
-    from wordkiln.formats.float_text import format_rows, in_order
+    from wordkiln.formats.float_text import format_rows
+
+    first_names = [names[row] for row in order[:TELLING_ROWS]]
+    if separator_of([name + b" 0" for name in first_names]) != b" ":
+        name = next(name for name in first_names if b"\t" in name).decode(errors="replace")
+        raise _refusal(name, "most of the first keys hold a tab, so tabs would be read as the ends of keys")
 
     def spell(rows: np.ndarray) -> bytes:
         return _records(names, rows, format_rows(vectors[rows], b" "), b"\n")
 
-    for text in in_order(spell, blocks_of(order, vectors)):
-        file.write(text)
+    with map_in_order(spell, zip(blocks_of(order, vectors))) as texts:
+        for text in texts:
+            file.write(text)
 
 
 def write_counts(file: BinaryIO, names: list[bytes], counts: np.ndarray, order: np.ndarray) -> None:

@@ -1,0 +1,91 @@
+"""Read the records of a binary file: a key, a space, and the floats with nothing between them.
+
+gensim writes keys that hold spaces, and nothing marks which space ends such a key. But floats that are read
+from the wrong byte have wild exponents. So a key ends at the first space after which the floats look like
+a vector's, or at its first space if there is no such place.
+"""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from wordkiln.errors import FormatError, LimitError
+from wordkiln.formats.word2vec.parts import MAX_RECORD_BYTES, Batch, TruncatedError, too_many, undecodable
+
+_TAME_FLOAT = rb"(?:...[\x2b-\x4b\xab-\xcb]|\0\0\0[\0\x80])"  # Zero, or from 1e-12 to 3e7 in size.
+_TELLING_FLOATS = 12  # Random bytes pass for one float a time in four.
+_FURTHER_WORDS = rb"(?: [^\x00-\x1f ]{0,100}+){0,20}?"
+_FURTHER_BYTES = 101 * 20 + 1
+
+
+def _record_pattern(size: int) -> re.Pattern[bytes]:
+    """Captures a record's key, after the line feed that word2vec.c writes; or takes all that is left."""
+    tame = _TAME_FLOAT * min(size, _TELLING_FLOATS)
+    key = rb"[^ ]*+"
+    if size > 1:  # One float is too little to go by.
+        key = rb"\n*+(?:[^ ]++| ?)%b(?= %b)|%b" % (_FURTHER_WORDS, tame, key)
+    return re.compile(rb"(%b) .{%d}|.+" % (key, 4 * size), re.DOTALL)
+
+
+class BinaryRecords:
+    """The records in `chunks`, which start at byte `offset` of the file `name`."""
+
+    def __init__(self, name: str, chunks: Iterable[bytes], offset: int, encoding: str, errors: str) -> None:
+        self._name, self._chunks, self._offset = name, chunks, offset
+        self._encoding, self._errors = encoding, errors
+
+    def batches(self, size: int, promised: int, stop: int | None) -> Iterator[Batch]:
+        """The first `stop` records, or else the `promised` ones, after which the file must end."""
+        pattern, width = _record_pattern(size), 4 * size
+        wanted, rest = stop or promised, b""
+        for chunk in itertools.chain(filter(None, self._chunks), [b""]):
+            data = rest + chunk
+            names = pattern.findall(data)[:wanted]
+            ends = np.cumsum(np.fromiter(map(len, names), np.int64, len(names)) + 1 + width)
+            # Until the file ends, a record near the end of the data may yet turn out to have a longer key.
+            count = int(np.searchsorted(ends, len(data) - (_FURTHER_BYTES if chunk else 0), "right"))
+            if count and data[ends[count - 1] - width - 1] != ord(" "):
+                count -= 1  # That was no record, but what is left after them.
+            if count:
+                rows = sliding_window_view(np.frombuffer(data, np.uint8), width)[ends[:count] - width]
+                yield self._keys(names[:count], width), rows.view("<f4")
+            used = int(ends[count - 1]) if count else 0
+            wanted, rest = wanted - count, data[used:]
+            self._offset += used
+            if not wanted and stop:
+                return
+            if not wanted and rest.strip():
+                raise too_many(self._place(0), promised)
+            if len(rest) > MAX_RECORD_BYTES:
+                raise LimitError(f"{self._place(0)}: no key ends within {MAX_RECORD_BYTES:,} bytes.")
+        if wanted:
+            raise TruncatedError(
+                f"{self._name} ends at byte {self._offset + len(rest):,}, {wanted:,} vectors too soon. "
+                "It is cut short, or its header is wrong."
+            )
+
+    def _place(self, start: int) -> str:
+        return f"{self._name}, byte {self._offset + start:,}"
+
+    def _keys(self, names: list[bytes], width: int) -> list[str]:
+        try:
+            keys = b"\n".join([name.lstrip(b"\n") for name in names]).decode(self._encoding).split("\n")
+        except UnicodeError:
+            keys = []
+        if len(keys) == len(names):
+            return keys
+        starts = itertools.accumulate((len(name) + 1 + width for name in names), initial=0)
+        return list(map(self._key, names, starts))
+
+    def _key(self, raw: bytes, start: int) -> str:
+        name = raw.lstrip(b"\n")
+        place = self._place(start + len(raw) - len(name))
+        if b"\n" in name and not name.isspace():
+            raise FormatError(f"{place}: no key starts here. Is the header's size right?")
+        try:
+            return name.decode(self._encoding, self._errors)
+        except UnicodeError:
+            raise undecodable(place, name[:240].decode(self._encoding, "replace"), self._encoding) from None
