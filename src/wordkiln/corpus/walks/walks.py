@@ -94,7 +94,8 @@ class Walks(Encodable):
         self._paths: list[str] = []
         self._edges: Any = edges
         if names_files(edges):
-            self._edges = find_files(self._edges if isinstance(edges, list | tuple) else [self._edges])
+            patterns: Any = edges if isinstance(edges, list | tuple) else [edges]
+            self._edges = find_files(patterns)
             self._paths = [part.path for part in self._edges]
         elif isinstance(edges, Iterator):  # So that a reading that fails loses none of them.
             self._edges = list(edges)
