@@ -11,9 +11,9 @@ from wordkiln._core.checks import StrPath, whole_number
 from wordkiln.corpus.encoded import KIND, Encodable, EncodedCorpus, Source, iterates_as_it_encodes
 from wordkiln.corpus.encoding.encoder import encode_batches
 from wordkiln.corpus.encoding.lowercasing import lowercased
+from wordkiln.corpus.gaps import Gap
 from wordkiln.corpus.options import FileFormat, Options, UnicodeErrors
 from wordkiln.corpus.readers.files import Part, file_batches, find_files, format_of, is_pipe, names_files
-from wordkiln.corpus.readers.gaps import Gap
 from wordkiln.corpus.readers.objects import is_settled, memory_batches
 from wordkiln.corpus.readers.splitting import split_parts
 from wordkiln.corpus.tokenizers import Tokenization, Tokenizer, splitter

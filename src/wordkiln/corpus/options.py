@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from wordkiln._core.checks import check_choice, check_codec, optional_whole_number
-from wordkiln.corpus.readers.gaps import Gap, gap_seconds
+from wordkiln.corpus.gaps import Gap, gap_seconds
 from wordkiln.corpus.tokenizers import Tokenization, Tokenizer, TokenizerName
 from wordkiln.errors import ParameterError
 

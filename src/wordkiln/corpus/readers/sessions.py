@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from wordkiln.corpus.encoding import batches
 from wordkiln.corpus.encoding.batches import Batch, Tokens
+from wordkiln.corpus.gaps import gap_seconds, is_duration
 from wordkiln.corpus.options import Options
 from wordkiln.corpus.readers.cells import tokens_of
-from wordkiln.corpus.readers.gaps import gap_seconds, is_duration
 from wordkiln.corpus.readers.spill import Partitions
 from wordkiln.corpus.readers.tables import Columns, Source, read_columns
 from wordkiln.corpus.readers.times import ISO_ADVICE, NANOSECONDS, NUMBERS, Times
