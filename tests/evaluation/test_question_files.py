@@ -1,15 +1,19 @@
 import gzip
+import io
 import json
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from wordkiln import KeyedVectors
 from wordkiln.cli import main
-from wordkiln.errors import FormatError, MissingFileError
+from wordkiln.errors import FormatError, LimitError, MissingFileError
 from wordkiln.evaluation.question_files import Pair, Section, read_analogies, read_either, read_pairs
 
 PAIRS = [Pair("北京", "NA", 4.5), Pair("007", "cat", 2.0), Pair("a", "b", -1.25)]
+WORDS = st.text("ab北7", min_size=1, max_size=4)
 TSV = "北京\tNA\t4.5\n007\tcat\t2\na\tb\t-1.25\n"
 SECTIONS = [
     Section("one", [("a", "b", "c", "d"), ("e", "f", "g", "h")]),
@@ -142,3 +146,35 @@ def test_command_prints_json(command, capsys):
     analogies, pairs = json.loads(output_of([*command, "--json", "--case-sensitive"], capsys))
     assert (analogies["score"], analogies["coverage"], analogies["sections"][1]["score"]) == (0.5, 0.5, None)
     assert (pairs["measure"], pairs["score"], pairs["covered"]) == ("spearman", pytest.approx(1), 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "北京\tNA\tV\t4.5\tSYNONYMS\n007\tcat\tV\t2\tNONE\na\tb\tV\t-1.25\tANTONYMS\n",
+        "北京 NA 4.5 4 5\n007 cat 2 1 2 3\na b -1.25 -1 -1.5\n",
+        "word1,word2,ano1,ano2,mean\n北京,NA,4,5,4.5\n007,cat,1,3,2\na,b,-1,-1.5,-1.25\n",
+    ],
+)
+def test_pairs_with_further_columns(saved, text):
+    assert read_either(saved(text), "utf8") == ([], PAIRS)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    pairs=st.lists(st.builds(Pair, WORDS, WORDS, st.integers(-99, 99).map(lambda n: n / 8)), min_size=1),
+    delimiter=st.sampled_from("\t,;| "),
+    extra=st.sampled_from([[], ["N"]]),
+    top=st.sampled_from(["", "# Note\n", "Judgements\n\n"]),
+)
+def test_any_pairs_in_any_layout(pairs, delimiter, extra, top):
+    lines = [delimiter.join([first, second, *extra, str(score)]) for first, second, score in pairs]
+    assert read_either(io.BytesIO((top + "\n".join(lines)).encode()), "utf8") == ([], pairs)
+
+
+@pytest.mark.parametrize("piece", [b"a", b"a\n"])
+def test_an_endless_file_is_refused_early(piece):
+    source = io.BytesIO(gzip.compress(piece * 2**20) * 2000)
+    with pytest.raises(LimitError, match="too long"):
+        read_analogies(source)
+    assert source.tell() < 300_000

@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 import stat
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 from wordkiln import KeyedVectors
 from wordkiln.errors import FormatError, MissingFileError, StorageError
+from wordkiln.formats import workshop
 from wordkiln.formats.atomic import atomic_path, check_writable
 from wordkiln.formats.compression import SUFFIXES, open_read, open_write
 
@@ -133,3 +135,72 @@ def test_unreadable_paths_are_named(tmp_path):
         pass
     with pytest.raises(StorageError, match="Cannot read"), open_read(tmp_path):
         pass
+
+
+def test_another_systems_unfinished_save_is_spared_until_it_is_long_abandoned(old):
+    theirs = old.with_name(f"{workshop.PREFIX}elsewhere-{2**22 + 1}-0")
+    theirs.mkdir()
+    (theirs / "model").write_bytes(b"half")
+    os.utime(theirs, (0, 0))
+    check_writable(old)
+    assert (theirs / "model").exists()
+    os.utime(theirs / "model", (0, 0))
+    check_writable(old)
+    assert not theirs.exists()
+
+
+@pytest.fixture
+def mounted(old, monkeypatch):
+    """A bind-mounted file, as `docker -v model.kiln:/model.kiln` makes: no rename can replace it."""
+
+    def busy(*_):
+        raise OSError(errno.EBUSY, "Device or resource busy")
+
+    monkeypatch.setattr(os, "replace", busy)
+    return old
+
+
+@pytest.mark.parametrize("content", [b"", b"n", b"new and longer"])
+def test_a_mounted_file_is_written_in_place(mounted, content):
+    with open_write(mounted) as file:
+        file.write(content)
+    assert mounted.read_bytes() == content
+    assert list(mounted.parent.iterdir()) == [mounted]
+
+
+def test_a_mounted_file_on_a_full_disk_stays_whole(mounted, monkeypatch):
+    def fill_up(source, target):
+        target.write(source.read(2))
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(shutil, "copyfileobj", fill_up)
+    with pytest.raises(StorageError, match="disk is full"), open_write(mounted) as file:
+        file.write(b"new and longer")
+    assert mounted.read_bytes() == b"old"
+
+
+@posix_only
+def test_a_descriptor_is_written_where_it_stands(old):
+    with open(old, "ab") as appending, open_write(f"/dev/fd/{appending.fileno()}") as file:
+        file.write(b" and new")
+    assert old.read_bytes() == b"old and new"
+
+
+@posix_only
+def test_saving_at_exit_and_from_a_late_thread_and_to_stdout(old):
+    code = """
+import atexit, threading, numpy, wordkiln
+wv = wordkiln.KeyedVectors(100)
+wv.add_vectors(list(map(str, range(12_000))), numpy.ones((12_000, 100)))
+def save(name):
+    wv.save(name)
+    wordkiln.KeyedVectors.load(name).save_word2vec_format(name + ".txt")
+atexit.register(save, "exit")
+threading.Thread(target=lambda: (threading.main_thread().join(), save("late"))).start()
+wv.vectors_for_all(["7"]).save_word2vec_format("/dev/stdout")
+"""
+    with open(old, "ab") as appending:
+        subprocess.run([sys.executable, "-c", code], cwd=old.parent, stdout=appending, check=True)
+    assert old.read_bytes().startswith(b"old1 100\n7 1 1")
+    for name in ("exit.txt", "late.txt"):
+        assert old.with_name(name).read_bytes().count(b"\n") == 12_001

@@ -1,4 +1,7 @@
+import gzip
+import io
 import pickle
+import threading
 import tracemalloc
 
 import numpy as np
@@ -123,3 +126,38 @@ def test_packed_integers_of_64_bits_keep_their_sign():
 def test_other_keys_are_refused_by_name(key):
     with pytest.raises(FormatError, match=type(key).__name__):
         pack_keys(["a", key])
+
+
+def test_a_tensor_that_changes_while_it_is_saved_still_passes_its_checksum(tmp_path):
+    weights, stop = np.zeros((30_000, 128), np.float32), threading.Event()
+
+    def train():
+        while not stop.is_set():
+            weights[::100] += 1
+
+    thread = threading.Thread(target=train)
+    thread.start()
+    try:
+        container.write(tmp_path / "m", "model", 1, {"w": weights}, {})
+    finally:
+        stop.set()
+        thread.join()
+    assert container.read(tmp_path / "m", {"model": 1}).tensors["w"][-100, 0] > 0
+
+
+@pytest.mark.parametrize(("ours", "message"), [(False, "not a wordkiln file"), (True, "is damaged")])
+def test_no_more_is_unpacked_than_a_checked_header_promises(path, ours, message):
+    source = io.BytesIO(
+        gzip.compress(path.read_bytes() if ours else b"") + gzip.compress(bytes(2**20)) * 2000
+    )
+    with pytest.raises(FormatError, match=message):
+        KeyedVectors.load(source)
+    assert source.tell() < 300_000
+
+
+def test_where_a_mapped_file_could_not_be_replaced_none_stays_mapped(path, monkeypatch):
+    monkeypatch.setattr(container, "_KEEPS_MAPS", False)
+    matrix = container.read(path, {"model": 1}, mmap=True).tensors["matrix"]
+    path.write_bytes(bytes(path.stat().st_size))
+    assert np.array_equal(matrix, TENSORS["matrix"])
+    assert not matrix.flags.writeable

@@ -261,3 +261,79 @@ def test_another_encoding_and_precision(path):
 def test_a_bad_option_is_named(options):
     with pytest.raises(ParameterError, match=next(iter(options))):
         open_vectors(datapath("lee_fasttext.vec"), **options)
+
+
+SPACED_KEYS = [" ", "new york", "new foo", "a b c", "北京 大学", "windows 7", ". . .", " lead", "  "]
+
+
+@layouts
+@pytest.mark.parametrize("size", [10, 100])
+@pytest.mark.parametrize("coarse", [False, True])
+def test_keys_with_spaces_as_gensim_writes_them(path, monkeypatch, binary, header, size, coarse):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 4999)
+    keys = [f"{row}" if row % 3 else f"{row} {'x' * (row % 7 + 1)}" for row in range(1, 300)]
+    keys[5:5] = SPACED_KEYS[:4]
+    keys += SPACED_KEYS[4:]
+    matrix = np.random.default_rng(size).normal(0, 0.2, (len(keys), size)).astype(np.float32)
+    if coarse:  # As in the GoogleNews vectors, whose low bytes are zero.
+        matrix = (matrix.view(np.uint32) & 0xFFFF0000).view(np.float32)
+    matrix[6] = 0
+    theirs = gensim.models.KeyedVectors(size)
+    theirs.add_vectors(keys, matrix)
+    theirs.save_word2vec_format(path, binary=binary, write_header=header)
+    assert_same(open_vectors(path), theirs)
+
+
+@seeded
+@given(
+    key=st.text("ab北7_ ", min_size=1, max_size=12),
+    seed=st.integers(0, 1000),
+    end=st.sampled_from([b"", b"\n"]),
+)
+def test_any_spaced_key_of_a_binary_file_is_found(path, key, seed, end):
+    wv = vectors_of(["first", key, "520477"], np.random.default_rng(seed).standard_normal((3, 20)))
+    path.write_bytes(b"3 20\n" + b"".join(k.encode() + b" " + wv[k].tobytes() + end for k in wv.index_to_key))
+    assert_same(open_vectors(path), wv)
+
+
+def test_gloves_header_leaves_out_its_last_key(path):
+    path.write_text("1 2\na 1 2\n<unk> 3 4\n")
+    assert open_vectors(path).index_to_key == ["a", "<unk>"]
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_small_total_vec_writes_the_vectors_that_gensim_would_read(path, binary):
+    wv = vectors_of(list("abcd"))
+    wv.save_word2vec_format(path, binary=binary, total_vec=2)
+    assert_same(open_vectors(path), wv.vectors_for_all(["a", "b"]))
+    wv.save_word2vec_format(path, binary=binary, write_header=False, prefix="more", append=True)
+    assert_same(open_vectors(path, limit=2), wv.vectors_for_all(["a", "b"]))
+
+
+@layouts
+@seeded
+@given(keys=st.lists(st.text("a5\t", min_size=1, max_size=3), min_size=1, max_size=4, unique=True))
+def test_keys_with_tabs_read_back_or_are_refused(path, binary, header, keys):
+    wv = vectors_of(keys)
+    try:
+        wv.save_word2vec_format(path, binary=binary, write_header=header)
+    except FormatError:
+        assert not binary and 2 * sum("\t" in key for key in keys) > len(keys)
+    else:
+        assert_same(open_vectors(path), wv)
+
+
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [
+        ((793712314).to_bytes(4, "little"), "fastText"),
+        (b"\x93NUMPY", "NumPy"),
+        (b"\x1f\x8b\x08", r"name with \.gz"),
+        (b"PK\x03\x04", r"name with \.zip"),
+        (b'\x80\x02\0\0\0\0\0\0{"', r"KeyedVectors\.load\(\)"),
+    ],
+)
+def test_a_file_of_another_kind_is_named(path, start, message):
+    path.write_bytes(start + bytes(40))
+    with pytest.raises(FormatError, match=message):
+        KeyedVectors.load_word2vec_format(path, binary=True)

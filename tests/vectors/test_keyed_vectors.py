@@ -7,6 +7,9 @@ import pytest
 
 from wordkiln import KeyedVectors
 from wordkiln.errors import ParameterError, UsageError
+from wordkiln.formats.stored_reading import StoredReading
+from wordkiln.vectors import open_vectors
+from wordkiln.vectors.matching import matching_rows
 
 
 def names(neighbours):
@@ -45,6 +48,9 @@ def test_among_searches_only_its_candidates(wv):
         lambda wv: wv.most_similar("king", among="man"),
         lambda wv: wv.most_similar_batch("king"),
         lambda wv: wv.doesnt_match("king man woman"),
+        lambda wv: wv.wmdistance("king man", ["queen"]),
+        lambda wv: wv.n_similarity(["king"], "queen"),
+        lambda wv: wv.get_mean_vector("king man"),
     ],
 )
 def test_a_string_is_not_taken_for_a_list_of_characters(wv, mistake):
@@ -179,3 +185,68 @@ def test_the_embedding_matrix_follows_a_given_index(wv):
 def test_an_index_that_cannot_be_followed_is_refused(wv, given, message):
     with pytest.raises(ParameterError, match=message):
         wv.embedding_matrix(given, padding=True)
+
+
+def test_a_key_has_one_row_however_often_it_is_asked_for(wv):
+    with pytest.raises(ParameterError, match="'a' is given 2 times"):
+        wv.replace(["a", "b", "a"], np.eye(3))
+    wv.index_to_key = ["a", "b", "a", "c", "d"]
+    assert {wv.get_index("a") for _ in range(20)} == {wv.key_to_index["a"]} == {0}
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda wv: wv[1],
+        lambda wv: wv[np.array([1, 2])],
+        lambda wv: wv.most_similar(1),
+        lambda wv: wv.get_mean_vector([1, 2]),
+        lambda wv: wv.wmdistance([1], [2]),
+        lambda wv: wv.vectors_for_all([1]),
+    ],
+)
+def test_an_id_is_no_row_number_where_the_keys_are_ids_as_text(ask):
+    wv = KeyedVectors(4)
+    wv.add_vectors(["</s>", "2", "1", "520477"], np.eye(4))
+    with pytest.raises(KeyError, match=r"Key \S*1\S* not present.* '1' is"):
+        ask(wv)
+    assert 3 not in wv
+
+
+def test_a_numeral_among_words_leaves_row_numbers_alone(wv):
+    wv["1"] = np.ones(3)
+    assert np.array_equal(wv[1], wv["queen"])
+
+
+def test_integer_keys_match_their_spelling_in_either_direction(wv):
+    wv.add_vectors(["5", 6, 7, "7"], np.ones((4, 3)))
+    assert matching_rows([5, "6", "06", 7, "7", "man", 2], wv).tolist() == [5, 6, -1, 7, 8, 2, -1]
+
+
+@pytest.mark.parametrize("rows", [[4, 0], [0, 1, 2]])
+def test_vectors_cut_down_by_hand_keep_their_own_counts_and_locks(wv, tmp_path, rows):
+    wv.vectors_lockf = np.arange(5, dtype=np.float32)
+    counts = wv.expandos["count"][rows].tolist()
+    wv.vectors, wv.index_to_key = wv.vectors[rows, :2], [wv.index_to_key[row] for row in rows]
+    wv.save(tmp_path / "v")
+    wv.save_word2vec_format(tmp_path / "v.txt", tmp_path / "counts")
+    native = KeyedVectors.load(tmp_path / "v")
+    for loaded in (native, KeyedVectors.load_word2vec_format(tmp_path / "v.txt", tmp_path / "counts")):
+        assert np.array_equal(loaded[wv.index_to_key], wv.embedding_matrix()[1][1:])
+        assert [loaded.get_vecattr(key, "count") for key in wv.index_to_key] == counts
+    assert native.vectors_lockf.tolist() == rows
+
+
+def test_a_name_of_gensim_3_says_what_to_write(wv):
+    with pytest.raises(AttributeError, match="key_to_index"):
+        _ = wv.vocab
+    assert not hasattr(wv, "syn0") and not hasattr(wv, "never_there")
+
+
+def test_the_way_that_text_was_read_goes_with_the_vectors(wv, tmp_path):
+    wv.reading = StoredReading({"reading": {"lowercase": True}}, {"phrases.scores": np.ones(2)})
+    wv.save(tmp_path / "v")
+    index, _ = open_vectors(tmp_path / "v", limit=2).embedding_matrix()
+    assert index.reading.metadata == wv.reading.metadata
+    assert list(index.reading.tensors) == ["phrases.scores"]
+    assert type(pickle.loads(pickle.dumps(index))) is dict

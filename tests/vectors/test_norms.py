@@ -106,3 +106,12 @@ def test_threads_query_one_fresh_model_at_once(tmp_path):
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda word: ask(shared, word), words)) == [ask(alone, word) for word in words]
+
+
+def test_where_reference_counts_prove_nothing_the_lengths_are_never_kept(wv, monkeypatch):
+    monkeypatch.setattr(norms.sys, "getrefcount", lambda _: 2)
+    monkeypatch.setattr(norms, "_UNSHARED", norms._unshared_counts())
+    held = wv.vectors
+    assert_current(wv)
+    held *= 7
+    assert_current(wv)
