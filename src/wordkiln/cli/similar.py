@@ -1,13 +1,11 @@
 """`wordkiln similar`"""
 
-import json
-import sys
 from typing import Annotated
 
 import typer
 
 from wordkiln.cli.model_options import EncodingOption, ModelArgument, UnicodeErrorsOption
-from wordkiln.cli.terminal import printable
+from wordkiln.cli.terminal import print_json, printable
 from wordkiln.vectors import open_vectors
 from wordkiln.vectors.spelling import typed_key
 
@@ -28,12 +26,7 @@ def similar(
     positive, negative = ([typed_key(wv, word) for word in group] for group in (words, minus or []))
     neighbours = wv.most_similar(positive, negative, topn)
     if as_json:
-        text = json.dumps(
-            [{"word": word, "similarity": score} for word, score in neighbours],
-            ensure_ascii=sys.stdout.encoding.lower() != "utf-8",
-        )
-        # Chinese stays legible, and nothing reaches a terminal that could steer it.
-        print("".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text))
+        print_json([{"word": word, "similarity": score} for word, score in neighbours])
     else:
         for word, score in neighbours:
             print(f"{score:.4f}\t{printable(word)}")

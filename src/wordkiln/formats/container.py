@@ -20,6 +20,7 @@ import xxhash
 
 from wordkiln._core.arithmetic import ceil_div
 from wordkiln._core.checks import StrPath
+from wordkiln._core.pages import release_pages
 from wordkiln._core.parallel import map_in_order
 from wordkiln.errors import FormatError, ParameterError
 from wordkiln.formats.atomic import atomic_path, spooled
@@ -113,7 +114,8 @@ def read(
                     file.seek(origin + starts[key])
                     file.readinto(data.data)  # type: ignore[attr-defined]
                     data.flags.writeable = not mmap
-                if _digest(data) != digest:
+                # A corpus can be larger than memory, and its pages would count against a worker's limit.
+                if _digest(data, release=kind == "corpus" or not wanted) != digest:
                     raise _damaged(name, f"the checksum of {key} is wrong")
                 if wanted:
                     tensors[key] = data.view(dtype).reshape(shape)
@@ -242,9 +244,15 @@ def _text_digest(text: str) -> str:
     return xxhash.xxh3_64_hexdigest(text.encode())
 
 
-def _digest(data: np.ndarray) -> str:
-    blocks = ((data.data[start : start + _BLOCK_BYTES],) for start in range(0, len(data), _BLOCK_BYTES))
-    with map_in_order(lambda block: xxhash.xxh3_64(block).digest(), blocks) as digests:
+def _digest(data: np.ndarray, release: bool) -> str:
+    def digest_block(start: int) -> bytes:
+        block = data[start : start + _BLOCK_BYTES]
+        digest = xxhash.xxh3_64(block.data).digest()
+        if release:
+            release_pages(block)
+        return digest
+
+    with map_in_order(digest_block, zip(range(0, len(data), _BLOCK_BYTES))) as digests:
         return xxhash.xxh3_64_hexdigest(b"".join(digests))
 
 
