@@ -24,6 +24,10 @@ class FormatError(WordkilnError, ValueError):
     """A file is damaged or of another format, or a format cannot hold what is to be written."""
 
 
+class UnsupportedError(FormatError, NotImplementedError):
+    """A file is sound, but of a variety that wordkiln does not read."""
+
+
 class MissingFileError(WordkilnError, FileNotFoundError):
     """An input file does not exist."""
 

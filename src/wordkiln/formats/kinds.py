@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from wordkiln._core.checks import StrPath
 from wordkiln.errors import FormatError, WordkilnError
-from wordkiln.formats import container
+from wordkiln.formats import container, fasttext
 from wordkiln.formats.compression import is_archive, members
 from wordkiln.formats.word2vec.parts import HEADER, NUMBER, TELLING_ROWS
 
-FASTTEXT_MARK = (793712314).to_bytes(4, "little")
 _HEAD_BYTES = 1 << 20
 
 
@@ -76,7 +75,7 @@ KINDS = {
     "vectors": Kind("a wordkiln file of vectors alone", _is_ours("vectors")),
     "corpus": Kind("an encoded corpus", _is_ours("corpus")),
     "word2vec": Kind("a word2vec or GloVe file", _is_word2vec),
-    "fasttext": Kind("a fastText model", _starts(re.escape(FASTTEXT_MARK))),
+    "fasttext": Kind("a fastText model", _starts(fasttext.START)),
     "npy": Kind("a NumPy array", _starts(rb"\x93NUMPY")),
     "parquet": Kind("a Parquet table of words and vectors", _is_our_parquet),
     "pickle": Kind("a pickle", _starts(rb"\x80[\x02-\x05]")),
@@ -102,8 +101,10 @@ def is_of_kind(path: StrPath, kind: str) -> bool:
 
 def refuse_other_kinds(head: bytes, name: str) -> None:
     """Raise if a file that was given as word2vec's, and starts with `head`, is known to be something else."""
-    if head.startswith(FASTTEXT_MARK):
-        raise FormatError(f"{name} is a fastText model, not a word2vec file. Open it with open_vectors().")
+    if re.match(fasttext.START, head):
+        raise FormatError(
+            f"{name} is a fastText model, not a word2vec file. Open it with load_facebook_vectors()."
+        )
     if container.starts_like_ours(head) and head[8:].startswith(b'{"'):
         raise FormatError(
             f"{name} is a safetensors file, as save() writes. Open it with KeyedVectors.load()."

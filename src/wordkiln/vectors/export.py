@@ -11,6 +11,7 @@ from wordkiln.errors import FormatError, ParameterError
 from wordkiln.formats import arrays, contest, projector
 from wordkiln.vectors.files import checked_matrix, first_row_not_finite
 from wordkiln.vectors.keyed import KeyedVectors
+from wordkiln.vectors.subwords import write_fasttext
 
 
 class Export(NamedTuple):
@@ -41,6 +42,7 @@ EXPORTS = {
     "word2vec": _word2vec(),
     "word2vec-binary": _word2vec(binary=True),
     "glove": _word2vec(header=False),
+    "fasttext": Export(write_fasttext, ("fasttext",)),
     "kiln": Export(lambda wv, path: wv.save(path), ("vectors",), takes_dtype=True),
     "npy": Export(_of_matrix(arrays.write_npy), ("npy", "labels"), arrays.npy_paths, takes_dtype=True),
     "parquet": Export(_of_matrix(arrays.write_parquet), ("parquet",), arrays.parquet_paths, takes_dtype=True),

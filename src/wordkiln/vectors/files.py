@@ -12,7 +12,7 @@ import numpy as np
 
 from wordkiln._core.checks import optional_whole_number
 from wordkiln.errors import DivergenceError, ParameterError
-from wordkiln.formats import container
+from wordkiln.formats import container, fasttext
 from wordkiln.formats.compression import Source, is_archive, members, name_of, open_read, open_write, peeked
 from wordkiln.formats.keys import are_plain_words, pack_keys, unpack_keys, unpack_words
 from wordkiln.vectors.editing import EditableVectors
@@ -23,9 +23,10 @@ logger = logging.getLogger(__name__)
 # These modules build on `KeyedVectors`, and are imported only for a file of theirs.
 FOREIGN = {
     rb"\x80[\x02-\x05]|c[\w.]+\n[\w.]+\n": "wordkiln.vectors.from_gensim:load",
+    fasttext.START: "wordkiln.vectors.subwords:load",
 }
 """A pattern for a file's first bytes, and the "module:function" that opens it, given `cls, path, mmap=`."""
-SUBCLASSES: dict[str, str] = {}
+SUBCLASSES = {"wv.ngrams.": "wordkiln.vectors.subwords:FastTextKeyedVectors"}
 """How the name of a tensor starts, and the "module:class" of the vectors in a file of ours that has one."""
 
 _CHECKED_FLOATS = 1 << 18
