@@ -73,10 +73,13 @@ class KeyIndex:
 
     def find(self, key: Any) -> int:
         """The key's row, or -1. An integer is a row number only where it cannot be meant as a key."""
-        if self._rows is None and self._scans < _SCANS_BEFORE_INDEXING and isinstance(key, str):
-            self._scans += 1
-            return self._scan(key)
-        row = self.rows.get(key, -1)
+        rows = self._rows
+        if rows is None:
+            if self._scans < _SCANS_BEFORE_INDEXING and isinstance(key, str):
+                self._scans += 1
+                return self._scan(key)
+            rows = self.rows
+        row = rows.get(key, -1)
         if row < 0 and isinstance(key, int | np.integer) and 0 <= key < len(self):
             return -1 if self.are_numbers() else int(key)
         return row

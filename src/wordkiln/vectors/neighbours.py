@@ -189,15 +189,17 @@ class NeighbourQueries(VectorStore):
         rows = np.fromiter(map(self._keys.find, keys), np.intp, len(keys))
         absent = [keys[place] for place in np.flatnonzero(rows < 0).tolist()]
         numbers = {key: len(self) + number for number, key in enumerate(dict.fromkeys(absent))}
-        composed = self._vectors_of(numbers)
-        rows[rows < 0] = [numbers[key] for key in absent]
+        if absent:
+            composed = self._vectors_of(numbers)
+            rows[rows < 0] = [numbers[key] for key in absent]
         if len(span) < len(self):
             rows = rows[(rows >= span.start) & (rows < span.stop)]
         if topn is not None:
             rows = np.unique(rows)
-        has_row = rows < len(self)
-        vectors = self._stored(np.where(has_row, rows, 0))
-        vectors[~has_row] = composed[rows[~has_row] - len(self)]
+        vectors = self._stored(np.minimum(rows, len(self) - 1))
+        if absent:
+            has_no_row = rows >= len(self)
+            vectors[has_no_row] = composed[rows[has_no_row] - len(self)]
         return _Candidates(rows, vectors, search.divisors(search.row_norms(vectors)), list(numbers))
 
     def _top(

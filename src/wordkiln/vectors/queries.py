@@ -38,16 +38,19 @@ class VectorQueries(NeighbourQueries):
         factors = np.ones(len(terms)) if weights is None else np.asarray(weights, np.float64)
         if factors.shape != (len(terms),):
             raise ParameterError(f"{len(terms)} keys need as many weights, not {factors.size}.")
-        is_given = np.array([isinstance(term, np.ndarray) for term in terms])
+        given = [place for place, term in enumerate(terms) if isinstance(term, np.ndarray)]
         words = [term for term in terms if not isinstance(term, np.ndarray)]
         vectors, found = self.lookup(words)
         if not ignore_missing and not found.all():
             raise self._unknown(words[int(np.argmin(found))])
-        vectors, word_factors = search.as_real(vectors), factors[~is_given] * found
+        vectors, word_factors = (
+            search.as_real(vectors),
+            (np.delete(factors, given) if given else factors) * found,
+        )
         mean = word_factors @ (search.unit(vectors) if pre_normalize else vectors)
-        for place in np.flatnonzero(is_given).tolist():
+        for place in given:
             mean += factors[place] * self._vector_of(terms[place])
-        mean /= np.abs(word_factors).sum() + np.abs(factors[is_given]).sum() or 1
+        mean /= np.abs(word_factors).sum() + sum(abs(factors[place]) for place in given) or 1
         return (search.unit(mean) if post_normalize else mean).astype(vectors.dtype)
 
     def similarity(self, w1: Key, w2: Key) -> np.floating:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -11,11 +11,12 @@ from wordkiln._core.checks import whole_number
 from wordkiln.errors import UnknownWordError
 from wordkiln.formats.stored_reading import AnyReading
 from wordkiln.method.search import row_norms, unit
-from wordkiln.vectors import old_names
 from wordkiln.vectors.key_index import KEY_TYPES, Key, KeyIndex
 from wordkiln.vectors.norms import NormedMatrix
+from wordkiln.vectors.old_names import explain_old_names
 
 
+@explain_old_names
 class VectorStore:
     reading: AnyReading | None = None
     """How the text was read on which these vectors were trained, if that is known."""
@@ -90,13 +91,6 @@ class VectorStore:
     def index2word(self, keys: list[Any]) -> None:
         self.index_to_key = keys
 
-    if not TYPE_CHECKING:  # A type checker would take every misspelt name for good.
-
-        def __getattr__(self, name: str) -> Any:
-            if name in old_names.ADVICE:
-                raise AttributeError(f"wv.{name} is gensim 3's, and gone. {old_names.ADVICE[name]}")
-            return object.__getattribute__(self, name)
-
     def __len__(self) -> int:
         return len(self._keys)
 
@@ -137,6 +131,7 @@ class VectorStore:
         """Vectors for keys that have no row, and whether each got one. Only subword vectors give any.
 
         Every look-up and query gets such vectors here, so this is all that a subclass needs to override.
+        The row of a key that gets none must be zeros.
         """
         return np.zeros((len(keys), self.vector_size), np.float32), np.zeros(len(keys), bool)
 
@@ -150,18 +145,17 @@ class VectorStore:
         Example: `vectors, found = wv.lookup(tokens)`, and then `vectors[found].mean(axis=0)`.
         """
         keys = list(keys)
-        rows = np.fromiter(map(self._keys.find, keys), np.intp, len(keys))
-        found = rows >= 0
-        stored = self._stored(rows[found])
-        if len(stored) == len(keys):
-            return stored, found
-        missing = np.flatnonzero(~found)
-        absent = [keys[place] for place in missing.tolist()]
+        rows = list(map(self._keys.find, keys))
+        if -1 not in rows:
+            return self._stored(np.array(rows, np.intp)), np.ones(len(keys), bool)
+        absent = [key for key, row in zip(keys, rows, strict=True) if row < 0]
         for key in absent:
             # Skipping every id because of its type would give zeros with no error.
             if not isinstance(key, str) and self._keys.other_spelling(key) is not None:
                 raise self._unknown(key)
-        vectors = np.zeros((len(keys), stored.shape[1]), stored.dtype)
+        found = np.array(rows) >= 0
+        stored, missing = self._stored(np.array(rows)[found]), ~found
+        vectors = np.empty((len(keys), stored.shape[1]), stored.dtype)
         vectors[found] = stored
         vectors[missing], found[missing] = self.compose(absent)
         return vectors, found
