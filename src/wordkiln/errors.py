@@ -70,3 +70,30 @@ class MissingNameError(WordkilnError, AttributeError):
 
 class MissingModuleError(WordkilnError, ModuleNotFoundError):
     """An import of a part of gensim that wordkiln lacks; the message says what to write."""
+
+
+class MissingFolderError(StorageError, FileNotFoundError):
+    """The folder of an output file does not exist."""
+
+
+class TruncatedError(FormatError, EOFError):
+    """A file ends before its content does."""
+
+
+class KeyDecodingError(FormatError, UnicodeDecodeError):
+    """A key is not text in the given encoding."""
+
+    def __init__(self, message: str) -> None:
+        UnicodeDecodeError.__init__(self, "", b"", 0, 0, message)
+        self.args = (message,)
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class EmptyListError(WordkilnError, ZeroDivisionError, ValueError):
+    """A list of keys that is to be averaged is empty."""
+
+
+class TokenError(CorpusError, TypeError):
+    """A token is of a type that cannot be a key."""

@@ -89,7 +89,10 @@ def test_another_encoding_must_be_named(saved):
     [
         (TSV + "x\ty\tnan\n", "line 4"),
         (TSV + "x\ty\n", "line 4"),
-        *((TSV.replace("4.5", score), "line 1") for score in ("", "NaN", "n/a", "#REF!", "about 4.5")),
+        *(
+            (TSV.replace("4.5", score), "line 1")
+            for score in ("", "NaN", "n/a", "#REF!", "about 4.5", "about 4.25")
+        ),
         (QUESTIONS + "x y z\n", "line 6"),
         (TABLE + "3,one,a,b,slipped,c,d\n", "line 5"),
         (TABLE + "3,one,a,,c,d\n", "line 5"),

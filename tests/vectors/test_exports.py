@@ -39,8 +39,8 @@ def export(wv, tmp_path, monkeypatch, capsys):
 def test_arrays_keep_each_key_with_its_vector(export, wv, dtype):
     wv["new york"] = [0.1, 0.2, 0.3]
     expected = wv.vectors.astype(dtype)
-    for name in ("v.npy", "v.parquet", "v.kiln"):
-        assert export(name, "--dtype", dtype) is None
+    for format in ("npy", "parquet", "kiln"):
+        assert export(f"v.{format}", "--format", format, "--dtype", dtype) is None
     table, native = pq.read_table("v.parquet"), KeyedVectors.load("v.kiln")
     for keys, matrix in [
         (Path("v.keys.txt").read_text("utf-8").splitlines(), np.load("v.npy")),
@@ -54,15 +54,14 @@ def test_arrays_keep_each_key_with_its_vector(export, wv, dtype):
 
 def test_parquet_keeps_integer_keys(export, wv):
     wv.index_to_key = [5, 4, 3, 2, 2**64 - 1]
-    export("v.parquet")
+    export("v.parquet", "--format", "parquet")
     assert pq.read_table("v.parquet")["word"].to_pylist() == wv.index_to_key
 
 
 def test_what_a_format_cannot_hold_is_refused(export, wv, tmp_path):
-    assert "cannot hold float16" in export("v.bin", "--dtype", "float16")
-    assert "Give --format" in export("v.txt")
+    assert "cannot hold float16" in export("v.bin", "--format", "word2vec-binary", "--dtype", "float16")
     wv["huge"] = [1e5, 0, 0]
-    assert "'huge'" in export("v.npy", "--dtype", "float16")
+    assert "'huge'" in export("v.npy", "--format", "npy", "--dtype", "float16")
     assert [path.name for path in tmp_path.iterdir()] == ["model.kiln"]
 
 
@@ -97,10 +96,10 @@ def test_ids_edges_and_pairs_are_not_taken_for_vectors(export, content):
 def test_a_model_and_a_table_are_not_taken_for_exports(export, wv):
     container.write("other.kiln", "model", 1, wv.to_tensors(), {})
     pq.write_table(pa.table({"text": ["a b"]}), "corpus.parquet")
-    assert "--force" in export("other.kiln")
-    assert "--force" in export("corpus.parquet")
+    assert "--force" in export("other.kiln", "--format", "kiln")
+    assert "--force" in export("corpus.parquet", "--format", "parquet")
     Path("empty.vec").touch()
-    assert export("empty.vec") is None
+    assert export("empty.vec", "--format", "word2vec") is None
 
 
 @pytest.fixture

@@ -223,10 +223,11 @@ def test_integer_keys_match_their_spelling_in_either_direction(wv):
     assert matching_rows([5, "6", "06", 7, "7", "man", 2], wv).tolist() == [5, 6, -1, 7, 8, 2, -1]
 
 
-@pytest.mark.parametrize("rows", [[4, 0], [0, 1, 2]])
+@pytest.mark.parametrize("rows", [[3, 0], [0, 1, 2]])
 def test_vectors_cut_down_by_hand_keep_their_own_counts_and_locks(wv, tmp_path, rows):
     wv.vectors_lockf = np.arange(5, dtype=np.float32)
-    counts = wv.expandos["count"][rows].tolist()
+    counts, locks = wv.expandos["count"][[4, 3, 0, 1]][rows].tolist(), [[4, 3, 0, 1][row] for row in rows]
+    wv.vectors, wv.index_to_key = wv.vectors[[4, 3, 0, 1]], ["北京", "woman", "king", "queen"]
     wv.vectors, wv.index_to_key = wv.vectors[rows, :2], [wv.index_to_key[row] for row in rows]
     wv.save(tmp_path / "v")
     wv.save_word2vec_format(tmp_path / "v.txt", tmp_path / "counts")
@@ -234,7 +235,7 @@ def test_vectors_cut_down_by_hand_keep_their_own_counts_and_locks(wv, tmp_path, 
     for loaded in (native, KeyedVectors.load_word2vec_format(tmp_path / "v.txt", tmp_path / "counts")):
         assert np.array_equal(loaded[wv.index_to_key], wv.embedding_matrix()[1][1:])
         assert [loaded.get_vecattr(key, "count") for key in wv.index_to_key] == counts
-    assert native.vectors_lockf.tolist() == rows
+    assert native.vectors_lockf.tolist() == locks
 
 
 def test_a_name_of_gensim_3_says_what_to_write(wv):

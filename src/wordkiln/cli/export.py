@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wordkiln.cli.model_options import EncodingOption, ModelArgument, UnicodeErrorsOption
-from wordkiln.cli.outputs import ForceOption, check_export, promised_format
+from wordkiln.cli.outputs import ForceOption, check_export
 from wordkiln.cli.terminal import printable
-from wordkiln.errors import ParameterError
-from wordkiln.formats.compression import inner_name
 from wordkiln.vectors import open_vectors
 from wordkiln.vectors.export import EXPORTS, check_dtype, converted
 
@@ -36,14 +34,7 @@ def export(
             "For contest and projector, how the names of the two files start.",
         ),
     ],
-    format: Annotated[
-        Format | None,
-        typer.Option(
-            "--format",
-            help="The format to write, always in UTF-8.",
-            show_default="by OUT's suffix: .vec, .bin, .npy, .parquet or .kiln",
-        ),
-    ] = None,
+    format: Annotated[Format, typer.Option("--format", help="The format to write, always in UTF-8.")],
     dtype: Annotated[
         Dtype | None, typer.Option(help="float16 halves a kiln, npy or parquet file.", show_default=False)
     ] = None,
@@ -53,17 +44,10 @@ def export(
     force: ForceOption = False,
 ) -> None:
     """Write a model's vectors for another program."""
-    name = str(format or _format_of(out))
+    name = str(format)
     check_dtype(name, dtype)
     paths = check_export(out, name, force=force, inputs=[model])
     wv = open_vectors(model, encoding=encoding, unicode_errors=unicode_errors, limit=limit)
     EXPORTS[name].write(converted(wv, dtype and dtype.value), out)
     names = " and ".join(map(printable, paths))
     print(f"Wrote {len(wv):,} vectors of size {wv.vector_size} to {names}", file=sys.stderr)
-
-
-def _format_of(out: Path) -> str:
-    format = "kiln" if inner_name(out).lower().endswith(".kiln") else promised_format(out)
-    if format is None:
-        raise ParameterError(f"The name {out} does not tell the format. Give --format: {', '.join(EXPORTS)}.")
-    return format

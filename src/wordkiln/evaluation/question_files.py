@@ -12,22 +12,22 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wordkiln._core.checks import check_codec
-from wordkiln.errors import FormatError, LimitError, ParameterError
-from wordkiln.formats.compression import Source, name_of, open_read
-from wordkiln.formats.text import raw_chunks, utf8_chunks, with_line_feeds
+from wordkiln.errors import FormatError, ParameterError
+from wordkiln.formats.compression import Source, name_of
+from wordkiln.formats.text import read_lines
 
 MAX_BYTES = 1 << 24
 MAX_LINES = 500_000
-MAX_LINE_CHARACTERS = 10_000
 
 _DELIMITERS = ("\t", ";", ",", "|", None)
 _TOP = 30  # Lines that decide the delimiter and the kind, and may hold the header.
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d{1,2})?")
-_COLUMN_NAME = re.compile(r"(?!(nan|inf|n/?a|null|none)$)[^\W\d].*(?<![ .]\d)", re.IGNORECASE)
+_COLUMN_NAME = re.compile(r"(?!(nan|inf|n/?a|null|none|.* [\d.,]+)$)[^\W\d].*", re.IGNORECASE)
 _ANSWER_COLUMNS = ("target", "word4", "answer")
 _SCORE_COLUMNS = ("similarity", "score", "sim", "mean", "humanmean", "simlex999")
 _SECTION_COLUMNS = ("type", "section", "category")
+_ANALOGY = "an analogy of four words"
+_PAIR = "two words and a score"
 
 
 class Section(NamedTuple):
@@ -61,7 +61,7 @@ def read_either(path: Source, encoding: str) -> tuple[list[Section], list[Pair]]
 
 class _Table:
     def __init__(self, source: Source, encoding: str, delimiter: str | None = "\t") -> None:
-        self.name, self.lines = name_of(source), _read_lines(source, encoding)
+        self.name, self.lines = name_of(source), read_lines(source, encoding, MAX_BYTES, MAX_LINES)
         top = [line for line in self.lines if line.strip() and not line.startswith("#")][:_TOP]
         self.delimiter = max(
             (delimiter, *_DELIMITERS), key=lambda each: sum(len(_split(line, each)) >= 3 for line in top)
@@ -105,7 +105,7 @@ class _Table:
                 pairs.append(Pair(first, second, score))
             elif pairs or self.header or (len(cells) > 1 and not _COLUMN_NAME.fullmatch(last)):
                 damaged.append(number)
-        self.check(bool(pairs), damaged, "two words and a score", strict)
+        self.check(bool(pairs), damaged, _PAIR, strict)
         return pairs
 
     def analogies(self, strict: bool) -> list[Section]:
@@ -126,7 +126,7 @@ class _Table:
         if sections and len(untitled.questions) > 1:  # One such line is a title of four words.
             raise FormatError(f"{self.name} has questions above its first ': section' line.")
         found = list(sections.values()) or [untitled]
-        self.check(any(each.questions for each in found), damaged, "an analogy of four words", strict)
+        self.check(any(each.questions for each in found), damaged, _ANALOGY, strict)
         return found
 
     def columns(self, word_count: int, last_names: tuple[str, ...]) -> list[int]:
@@ -148,6 +148,7 @@ class _Table:
 
     def check(self, found: bool, damaged: list[int], expected: str, strict: bool) -> None:
         if not found:
+            expected = f"{_ANALOGY}, nor with {_PAIR}" if strict else expected
             raise FormatError(f"{self.name} has no line with {expected}.")
         if damaged:
             line = self.lines[damaged[0] - 1].rstrip("\r")
@@ -155,29 +156,6 @@ class _Table:
             if strict:
                 raise FormatError(f"{message} Mend it, or start it with '# '.")
             warnings.warn(f"{message} Lines skipped: {len(damaged)}.", stacklevel=5)
-
-
-def _read_lines(source: Source, encoding: str) -> list[str]:
-    name, content = name_of(source), bytearray()
-    try:
-        with open_read(source) as file:
-            for chunk in with_line_feeds(utf8_chunks(raw_chunks(file), check_codec(encoding), "strict")):
-                content += chunk
-                if len(content) > MAX_BYTES or content.count(b"\n") > MAX_LINES:
-                    raise LimitError(
-                        f"{name} is too long for a file of questions, whose limits are {MAX_BYTES:,} bytes "
-                        f"and {MAX_LINES:,} lines."
-                    )
-        lines = content.decode().removeprefix("\ufeff").split("\n")
-    except UnicodeError:
-        line = content.count(b"\n") + 1
-        raise FormatError(
-            f"{name}, line {line}, is not {encoding} text. Give its encoding, or save it as UTF-8."
-        ) from None
-    for number, text in enumerate(lines, 1):
-        if len(text) > MAX_LINE_CHARACTERS:
-            raise LimitError(f"{name}, line {number}, is longer than {MAX_LINE_CHARACTERS:,} characters.")
-    return lines
 
 
 def _split(text: str, delimiter: str | None) -> list[str]:

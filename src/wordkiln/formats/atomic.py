@@ -16,15 +16,11 @@ from typing import BinaryIO
 
 from wordkiln._core.checks import StrPath
 from wordkiln._core.parallel import uninterrupted
-from wordkiln.errors import StorageError, UsageError, WordkilnError
+from wordkiln.errors import MissingFolderError, StorageError, UsageError, WordkilnError
 from wordkiln.formats.workshop import workshop
 
 _MOST_LINKS = 40
 _FULL = (errno.ENOSPC, errno.EDQUOT)
-
-
-class MissingFolderError(StorageError, FileNotFoundError):
-    """The folder of an output file does not exist."""
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from wordkiln._core.checks import StrPath
-from wordkiln.errors import FormatError, WordkilnError
+from wordkiln.errors import WordkilnError
 from wordkiln.formats import container, fasttext
 from wordkiln.formats.compression import is_archive, members
 from wordkiln.formats.word2vec.parts import HEADER, NUMBER, TELLING_ROWS
@@ -97,23 +97,3 @@ def is_of_kind(path: StrPath, kind: str) -> bool:
         return bool(KINDS[kind].test(path, head))
     except (WordkilnError, OSError, ValueError):
         return False
-
-
-def refuse_other_kinds(head: bytes, name: str) -> None:
-    """Raise if a file that was given as word2vec's, and starts with `head`, is known to be something else."""
-    if re.match(fasttext.START, head):
-        raise FormatError(
-            f"{name} is a fastText model, not a word2vec file. Open it with load_facebook_vectors()."
-        )
-    if container.starts_like_ours(head) and head[8:].startswith(b'{"'):
-        raise FormatError(
-            f"{name} is a safetensors file, as save() writes. Open it with KeyedVectors.load()."
-        )
-    container.refuse_pickle(head, name)
-    if re.match(rb"\x93NUMPY|PAR1[\x00-\x1f]", head):
-        raise FormatError(
-            f"{name} is a NumPy or Parquet file. Read it with its own library, and give the keys and the "
-            "matrix to KeyedVectors.add_vectors()."
-        )
-    if head.startswith(b"PK\x03\x04"):
-        raise FormatError(f"{name} is a zip archive. End its name with .zip.")

@@ -7,7 +7,35 @@ from typing import BinaryIO
 
 import numpy as np
 
+from wordkiln._core.checks import check_codec
+from wordkiln.errors import FormatError, LimitError
+from wordkiln.formats.compression import Source, name_of, open_read
+
 BLOCK_BYTES = 1 << 21
+MAX_LINE_CHARACTERS = 10_000
+
+
+def read_lines(source: Source, encoding: str, most_bytes: int, most_lines: int) -> list[str]:
+    """All lines of a small file. One that is not small is refused as soon as that shows."""
+    name, content = name_of(source), bytearray()
+    try:
+        with open_read(source) as file:
+            for chunk in with_line_feeds(utf8_chunks(raw_chunks(file), check_codec(encoding), "strict")):
+                content += chunk
+                if len(content) > most_bytes or content.count(b"\n") > most_lines:
+                    raise LimitError(
+                        f"{name} is too long: the limits are {most_bytes:,} bytes and {most_lines:,} lines."
+                    )
+        lines = content.decode().removeprefix("\ufeff").split("\n")
+    except UnicodeError:
+        line = content.count(b"\n") + 1
+        raise FormatError(
+            f"{name}, line {line}, is not {encoding} text. Give its encoding, or save it as UTF-8."
+        ) from None
+    for number, text in enumerate(lines, 1):
+        if len(text) > MAX_LINE_CHARACTERS:
+            raise LimitError(f"{name}, line {number}, is longer than {MAX_LINE_CHARACTERS:,} characters.")
+    return lines
 
 
 def raw_chunks(stream: BinaryIO) -> Iterator[bytes]:

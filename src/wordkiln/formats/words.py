@@ -8,17 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from wordkiln.errors import CorpusError, LimitError
+from wordkiln.errors import LimitError, TokenError
 
 Word = str | int
 
 INTEGER_MARK = b"\xff"
 """Comes before the bytes of an integer token. UTF-8 never has this byte, so 3 and "3" stay apart."""
 _LINE_FEED = ord("\n")
-
-
-class TokenError(CorpusError, TypeError):
-    """A token is of a type that cannot be a key."""
 
 
 def to_bytes(word: object) -> bytes:

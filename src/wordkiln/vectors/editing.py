@@ -92,7 +92,7 @@ class EditableVectors(VectorStore):
                 sources[key] = position
         new_keys = [key for key in sources if key not in index]
         if new_keys:
-            self.allocate_vecattrs()
+            self._fit_attributes()
             old = self._matrix.array
             grown = np.zeros((len(self) + len(new_keys), self.vector_size), old.dtype)
             grown[: len(old)] = old
@@ -122,15 +122,11 @@ class EditableVectors(VectorStore):
         self, attrs: Iterable[str] | None = None, types: Iterable[DTypeLike] | None = None
     ) -> None:
         """Give the named attributes, or all, one value for each key."""
-        if len(self.vectors_lockf) > 1:
-            self.vectors_lockf = self._fitted(np.asarray(self.vectors_lockf), 1)
-        if attrs is not None:
-            for name, dtype in zip(attrs, types or (), strict=True):
-                self._attribute(name, dtype)
-            return
-        for name, column in list(self.expandos.items()):
-            self._attribute(name, column.dtype)
-        self._former_keys = None
+        self._fit_attributes()
+        if attrs is None:
+            attrs, types = list(self.expandos), [column.dtype for column in self.expandos.values()]
+        for name, dtype in zip(attrs, types or (), strict=True):
+            self._attribute(name, dtype)
 
     def _attribute(self, name: str, dtype: DTypeLike) -> np.ndarray:
         """The attribute's writable column, of full length and able to hold `dtype`."""

@@ -84,11 +84,11 @@ def first_row_not_finite(vectors: np.ndarray) -> int | None:
 
 
 def to_tensors(wv: VectorStore) -> dict[str, np.ndarray]:
-    vectors, locks = checked_matrix(wv), np.asarray(wv.vectors_lockf, np.float32)
+    vectors = checked_matrix(wv)
+    wv._fit_attributes()
     tensors = pack_keys(wv._keys.as_stored, "wv.keys")
-    tensors |= {"wv.vectors": vectors, "wv.lockf": wv._fitted(locks, 1) if locks.size > 1 else locks}
-    for name in list(wv.expandos):
-        column = wv._column(name)
+    tensors |= {"wv.vectors": vectors, "wv.lockf": np.asarray(wv.vectors_lockf, np.float32)}
+    for name, column in wv.expandos.items():
         if column.dtype.kind in "biuf":
             tensors[f"wv.numbers.{name}"] = column
         else:

@@ -10,16 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordkiln._core.extras import require
-from wordkiln.errors import ParameterError, WordkilnError
+from wordkiln.errors import EmptyListError, ParameterError
 from wordkiln.method import search
 from wordkiln.vectors.key_index import Key
 from wordkiln.vectors.neighbours import Among, NeighbourQueries, as_list
 
 logger = logging.getLogger(__name__)
-
-
-class EmptyListError(WordkilnError, ZeroDivisionError, ValueError):
-    """A list of keys that is to be averaged is empty."""
 
 
 class VectorQueries(NeighbourQueries):

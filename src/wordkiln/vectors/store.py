@@ -60,8 +60,10 @@ class VectorStore:
 
     @index_to_key.setter
     def index_to_key(self, keys: Sequence[Any]) -> None:
+        if self._former_keys is not None:
+            self._fit_attributes()
         former, self._keys = self._keys, KeyIndex(keys)
-        if len(self) < len(former) and self._former_keys is None:
+        if len(self) < len(former):
             self._former_keys = former
 
     @property
@@ -195,8 +197,14 @@ class VectorStore:
         if attr not in self.expandos:
             raise UnknownWordError(f"The keys have no attribute {attr!r}, only {sorted(self.expandos)}.")
         if len(self.expandos[attr]) != len(self):
-            self.expandos[attr] = self._fitted(self.expandos[attr], 0)
+            self._fit_attributes()
         return self.expandos[attr]
+
+    def _fit_attributes(self) -> None:
+        self.expandos.update({name: self._fitted(column, 0) for name, column in self.expandos.items()})
+        if np.size(self.vectors_lockf) > 1:
+            self.vectors_lockf = self._fitted(np.asarray(self.vectors_lockf), 1)
+        self._former_keys = None
 
     def _fitted(self, column: np.ndarray, filler: int) -> np.ndarray:
         """The column with one value for each of the present keys, which a user may have changed by hand."""

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from wordkiln.errors import FormatError, LimitError
-from wordkiln.formats.word2vec.parts import MAX_RECORD_BYTES, Batch, TruncatedError, too_many, undecodable
+from wordkiln.errors import FormatError, LimitError, TruncatedError
+from wordkiln.formats.word2vec.parts import MAX_RECORD_BYTES, Batch, too_many, undecodable
 
 _TAME_FLOAT = rb"(?:...[\x2b-\x4b\xab-\xcb]|\0\0\0[\0\x80])"  # Zero, or from 1e-12 to 3e7 in size.
 _TELLING_FLOATS = 12  # Random bytes pass for one float a time in four.

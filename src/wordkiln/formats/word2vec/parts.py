@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from wordkiln.errors import FormatError
+from wordkiln.errors import FormatError, KeyDecodingError
 
 MAX_VECTOR_SIZE = 1 << 20
 MAX_RECORD_BYTES = 1 << 25
@@ -17,21 +17,6 @@ UNCOUNTED_KEY = b"<unk>"
 """GloVe ends its files with this key, and leaves it out of the header's count."""
 
 Batch = tuple[list[str], np.ndarray]
-
-
-class TruncatedError(FormatError, EOFError):
-    """A file ends before its content does."""
-
-
-class KeyDecodingError(FormatError, UnicodeDecodeError):
-    """A key is not text in the given encoding."""
-
-    def __init__(self, message: str) -> None:
-        UnicodeDecodeError.__init__(self, "", b"", 0, 0, message)
-        self.args = (message,)
-
-    def __str__(self) -> str:
-        return self.reason
 
 
 def extends_ascii(encoding: str) -> bool:

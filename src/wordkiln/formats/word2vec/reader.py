@@ -12,10 +12,10 @@ from typing import BinaryIO
 import numpy as np
 
 from wordkiln._core.checks import check_codec, optional_whole_number
-from wordkiln.errors import FormatError, LimitError, ParameterError
+from wordkiln.errors import FormatError, KeyDecodingError, LimitError, ParameterError, TruncatedError
+from wordkiln.formats import container, fasttext
 from wordkiln.formats.compression import Source, name_of, open_read
 from wordkiln.formats.compressors import compressor_marked
-from wordkiln.formats.kinds import refuse_other_kinds
 from wordkiln.formats.text import raw_chunks, utf8_chunks
 from wordkiln.formats.word2vec.binary import BinaryRecords
 from wordkiln.formats.word2vec.parts import (
@@ -23,8 +23,6 @@ from wordkiln.formats.word2vec.parts import (
     MAX_VECTOR_SIZE,
     NUMBER,
     Batch,
-    KeyDecodingError,
-    TruncatedError,
     extends_ascii,
 )
 from wordkiln.formats.word2vec.text import TextRows
@@ -90,9 +88,7 @@ class Reader:
         with open_read(self._source) as file:
             chunks = raw_chunks(file) if self._encoding == self._file_encoding else self._transcoded(file)
             head = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
-            refuse_other_kinds(head, self._name)
-            if compressor := compressor_marked(head):
-                raise FormatError(f"{self._name} is compressed. End its name with {compressor.suffix}.")
+            _refuse_other_kinds(head, self._name)
             if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise KeyDecodingError(f'{self._name} is UTF-16. Give encoding="utf-16" (--encoding utf-16).')
             yield head, chunks, os.fstat(file.fileno()).st_size if file.seekable() else 0
@@ -144,3 +140,23 @@ class Reader:
             "%s repeats %d keys, such as %r; the first counts.", self._name, len(repeats), repeats[0]
         )
         return list(first_rows), vectors[list(first_rows.values())]
+
+
+def _refuse_other_kinds(head: bytes, name: str) -> None:
+    """Raise if a file that was given as word2vec's, and starts with `head`, is known to be something else."""
+    if re.match(fasttext.START, head):
+        raise FormatError(f"{name} is a fastText model, not a word2vec file. Open it with load_facebook_vectors().")
+    if container.starts_like_ours(head) and head[8:].startswith(b'{"'):
+        raise FormatError(
+            f"{name} is a safetensors file, as save() writes. Open it with KeyedVectors.load()."
+        )
+    container.refuse_pickle(head, name)
+    if re.match(rb"\x93NUMPY|PAR1[\x00-\x1f]", head):
+        raise FormatError(
+            f"{name} is a NumPy or Parquet file. Read it with its own library, and give the keys and the "
+            "matrix to KeyedVectors.add_vectors()."
+        )
+    if head.startswith(b"PK\x03\x04"):
+        raise FormatError(f"{name} is a zip archive. End its name with .zip.")
+    if compressor := compressor_marked(head):
+        raise FormatError(f"{name} is compressed. End its name with {compressor.suffix}.")
