@@ -1,14 +1,17 @@
 import gzip
 import io
 import os
+import pickle
 import subprocess
 import sys
 import tarfile
 import threading
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import pytest
+from gensim.test.utils import datapath
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -166,3 +169,14 @@ except WordkilnError as error:
 """
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert run.stdout.startswith("0\nA .xz file needs the module lzma"), run.stderr
+
+
+def test_a_fasttext_model_opens_from_an_archive_and_in_its_encoding(tmp_path):
+    model = Path(datapath("cp852_fasttext.bin")).read_bytes()
+    path = packed(tmp_path / "wiki.zip", {"wiki.bin": model, "wiki.vec": VECTORS})
+    assert "který" in open_vectors(path / "wiki.bin", encoding="cp852")
+
+
+def test_a_pickle_of_gensims_needs_its_path():
+    with pytest.raises(FormatError, match="give its path"):
+        KeyedVectors.load(io.BytesIO(pickle.dumps({})))

@@ -9,11 +9,11 @@ ModelArgument = Annotated[
     Path,
     typer.Argument(
         metavar="MODEL",
-        help="A wordkiln model, or a word2vec, GloVe or fastText .vec file; compressed or not.",
+        help="A model of wordkiln, gensim or fastText, or a word2vec, GloVe or .vec file.",
     ),
 ]
 EncodingOption = Annotated[
-    str, typer.Option("--encoding", help="The encoding of a word2vec, GloVe or .vec file, such as gbk.")
+    str, typer.Option("--encoding", help="The encoding of a word2vec, GloVe or fastText file, such as gbk.")
 ]
 UnicodeErrorsOption = Annotated[
     str,

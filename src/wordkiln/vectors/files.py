@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from wordkiln._core.checks import optional_whole_number
-from wordkiln.errors import DivergenceError, ParameterError
+from wordkiln.errors import DivergenceError, FormatError, ParameterError
 from wordkiln.formats import container, fasttext
 from wordkiln.formats.compression import Source, is_archive, members, name_of, open_read, open_write, peeked
 from wordkiln.formats.keys import are_plain_words, pack_keys, unpack_keys, unpack_words
@@ -22,10 +22,10 @@ logger = logging.getLogger(__name__)
 
 # These modules build on `KeyedVectors`, and are imported only for a file of theirs.
 FOREIGN = {
-    rb"\x80[\x02-\x05]|c[\w.]+\n[\w.]+\n": "wordkiln.vectors.from_gensim:load",
+    rb"\x80[\x02-\x05]|c[\w.]+\n[\w.]+\n": "wordkiln.vectors.files:open_gensim",
     fasttext.START: "wordkiln.vectors.subwords:load",
 }
-"""A pattern for a file's first bytes, and the "module:function" that opens it, given `cls, path, mmap=`."""
+"""A pattern for a file's first bytes, and the "module:function" that opens it, as `open_gensim` does."""
 SUBCLASSES = {"wv.ngrams.": "wordkiln.vectors.subwords:FastTextKeyedVectors"}
 """How the name of a tensor starts, and the "module:class" of the vectors in a file of ours that has one."""
 
@@ -49,6 +49,17 @@ def foreign_opener(head: bytes) -> Callable[..., Any] | None:
     if container.starts_like_ours(head):  # Ours start with a length, whose low bytes can be any.
         return None
     return next((pkgutil.resolve_name(name) for mark, name in FOREIGN.items() if re.match(mark, head)), None)
+
+
+def open_gensim(cls: type, source: Source, mmap: bool, encoding: str) -> Any:
+    from wordkiln.vectors import from_gensim
+
+    if not isinstance(source, str | os.PathLike):
+        raise FormatError(
+            f"{name_of(source)} is a pickle, as gensim's save() writes, and its arrays may be in files "
+            "beside it. Save or unpack them all first, and give its path."
+        )
+    return from_gensim.load(cls, source, mmap=mmap)
 
 
 def subclass_for(tensors: Mapping[str, np.ndarray]) -> type | None:

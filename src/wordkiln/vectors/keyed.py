@@ -159,7 +159,7 @@ class KeyedVectors(VectorQueries, EditableVectors):
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None) -> Self:
-        """Read saved vectors, or a saved model's: ours or gensim's. No code from the file runs.
+        """Read saved vectors, or a saved model's: ours, gensim's or fastText's. No code from the file runs.
 
         With `mmap="r"` the vectors stay in the file, and processes share them.
         """
@@ -167,12 +167,7 @@ class KeyedVectors(VectorQueries, EditableVectors):
         kinds = {"vectors": container.VECTORS_VERSION, "model": container.MODEL_VERSION}
         with files.with_head(fname) as (source, head):
             if opener := files.foreign_opener(head):
-                if source is not fname:
-                    raise FormatError(
-                        f"{name_of(fname)} is a gensim or fastText model, which opens only from a file of "
-                        "its own. Save or unpack it first, and give its path."
-                    )
-                return opener(cls, fname, mmap=is_mapped)
+                return opener(cls, source, is_mapped, "utf-8")
             stored = container.read(
                 source, kinds, mmap=is_mapped, only=lambda name: name.startswith(("wv.", "phrases."))
             )
@@ -276,15 +271,28 @@ class KeyedVectors(VectorQueries, EditableVectors):
 def open_vectors(
     path: Source, *, encoding: str = "utf-8", unicode_errors: str = "strict", limit: int | None = None
 ) -> KeyedVectors:
-    """Open a file of any format that holds vectors, which its content tells. Our own is mapped read-only."""
+    """Open a file of any format that holds vectors, which its content tells.
+
+    Where the format allows, the vectors are mapped read-only, so the file must not be written over in place
+    while they are in use.
+
+    Args:
+        path: A path, which may be compressed or lead into an archive, or an open binary file.
+        encoding: That of the keys in a word2vec, GloVe or fastText file.
+        unicode_errors: "replace" or "ignore" accepts words that word2vec.c cut mid-character.
+        limit: Only so many vectors, from the first.
+    """
     limit = optional_whole_number("limit", limit)
     try:
         with files.with_head(path) as (source, head):
-            if not container.starts_like_ours(head) and not files.foreign_opener(head):
+            if container.starts_like_ours(head):
+                wv = KeyedVectors.load(source, mmap="r")
+            elif opener := files.foreign_opener(head):
+                wv = opener(KeyedVectors, source, True, encoding)
+            else:
                 return KeyedVectors.load_word2vec_format(
                     source, None, None, encoding, unicode_errors, limit, no_header=None
                 )
-            wv = KeyedVectors.load(source, mmap="r")
     except EOFError as error:
         # Typer takes any EOFError for Ctrl-D, and would print "Aborted." in place of the message.
         raise FormatError(str(error)) from error

@@ -145,7 +145,9 @@ class Reader:
 def _refuse_other_kinds(head: bytes, name: str) -> None:
     """Raise if a file that was given as word2vec's, and starts with `head`, is known to be something else."""
     if re.match(fasttext.START, head):
-        raise FormatError(f"{name} is a fastText model, not a word2vec file. Open it with load_facebook_vectors().")
+        raise FormatError(
+            f"{name} is a fastText model, not a word2vec file. Open it with load_facebook_vectors()."
+        )
     if container.starts_like_ours(head) and head[8:].startswith(b'{"'):
         raise FormatError(
             f"{name} is a safetensors file, as save() writes. Open it with KeyedVectors.load()."
