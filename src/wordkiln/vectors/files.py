@@ -15,6 +15,7 @@ from wordkiln.errors import DivergenceError, FormatError, ParameterError
 from wordkiln.formats import container, fasttext
 from wordkiln.formats.compression import Source, is_archive, members, name_of, open_read, open_write, peeked
 from wordkiln.formats.keys import are_plain_words, pack_keys, unpack_keys, unpack_words
+from wordkiln.formats.word2vec.parts import HEADER
 from wordkiln.vectors.editing import EditableVectors
 from wordkiln.vectors.store import VectorStore
 
@@ -46,7 +47,8 @@ def with_head(source: Source) -> Iterator[tuple[Source, bytes]]:
 
 
 def foreign_opener(head: bytes) -> Callable[..., Any] | None:
-    if container.starts_like_ours(head):  # Ours start with a length, whose low bytes can be any.
+    # The length that starts our files, and the floats of word2vec's, can look like any mark.
+    if container.starts_like_ours(head) or HEADER.match(head):
         return None
     return next((pkgutil.resolve_name(name) for mark, name in FOREIGN.items() if re.match(mark, head)), None)
 

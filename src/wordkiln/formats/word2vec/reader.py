@@ -144,6 +144,8 @@ class Reader:
 
 def _refuse_other_kinds(head: bytes, name: str) -> None:
     """Raise if a file that was given as word2vec's, and starts with `head`, is known to be something else."""
+    if HEADER.match(head):
+        return
     if re.match(fasttext.START, head):
         raise FormatError(
             f"{name} is a fastText model, not a word2vec file. Open it with load_facebook_vectors()."
