@@ -133,3 +133,17 @@ def test_command_draws_what_python_draws(make_vectors, tmp_path, keys):
     with pytest.raises(SystemExit, match="0"):
         main(["plot", *arguments, "-o", str(tmp_path / "command.svg")])
     assert (tmp_path / "command.svg").read_bytes() == (tmp_path / "python.svg").read_bytes()
+
+
+def test_command_replaces_only_a_plot_unless_forced(make_vectors, tmp_path):
+    make_vectors(WORDS[:5]).save(tmp_path / "model.kiln")
+    output = tmp_path / "notes.html"
+    output.write_text("My notes")
+    arguments = ["plot", str(tmp_path / "model.kiln"), "-o", str(output)]
+    with pytest.raises(SystemExit, match="1"):
+        main(arguments)
+    assert output.read_text() == "My notes"
+    for flags in (["--force"], []):
+        with pytest.raises(SystemExit, match="0"):
+            main([*arguments, *flags])
+    assert WORDS[4] in output.read_text(encoding="utf-8")

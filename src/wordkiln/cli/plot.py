@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from wordkiln.cli.model_options import EncodingOption, ModelArgument, UnicodeErrorsOption
-from wordkiln.errors import ParameterError
-from wordkiln.plot import check_destination
+from wordkiln.cli.outputs import ForceOption, check_output
+from wordkiln.plot import kind_of_plot
 from wordkiln.plot import plot as write_plot
 from wordkiln.vectors import open_vectors
 from wordkiln.vectors.spelling import typed_key
@@ -34,14 +34,13 @@ def plot(
     ] = "tsne",
     title: Annotated[str, typer.Option(help="A heading.")] = "",
     seed: Annotated[int, typer.Option(min=0, help="Seeds the layout and the colours.")] = 1,
+    force: ForceOption = False,
     encoding: EncodingOption = "utf-8",
     unicode_errors: UnicodeErrorsOption = "strict",
 ) -> None:
     """Draw words as a picture, or as a page to explore offline."""
-    check_destination(output)
+    check_output(output, kind_of_plot(output), force=force, inputs=[model])
     wv = open_vectors(model, encoding=encoding, unicode_errors=unicode_errors)
-    if output.exists() and output.samefile(model):
-        raise ParameterError(f"The plot would overwrite the model {model}. Choose another output.")
     if sys.stderr.isatty():
         print("Laying out the words...", file=sys.stderr)
     keys = [typed_key(wv, word) for word in words or ()]

@@ -8,8 +8,9 @@ from wordkiln._core.checks import StrPath
 from wordkiln._core.extras import require
 from wordkiln.errors import ParameterError
 from wordkiln.formats.atomic import atomic_path, check_writable
-from wordkiln.plot.chart import Key, Vectors, make_chart
+from wordkiln.plot.chart import Vectors, make_chart
 from wordkiln.plot.page import Page, render_page
+from wordkiln.vectors.key_index import Key
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,7 +19,7 @@ __all__ = ["Page", "explorer", "figure", "plot"]
 
 PICTURE_WORDS, PICTURE_LIMIT = 200, 1000
 PAGE_WORDS, PAGE_LIMIT = 10_000, 50_000
-_SUFFIXES = (".png", ".svg", ".html", ".htm")
+_KINDS = {".png": "png", ".svg": "svg", ".html": "html", ".htm": "html"}
 
 
 def plot(
@@ -50,14 +51,14 @@ def plot(
     Example:
         >>> plot(model, "neighbours.png", ["king", "physics"], topn=8)
     """
-    check_destination(path)
-    suffix = Path(path).suffix.lower()
-    if suffix in (".png", ".svg"):
+    kind = kind_of_plot(path)
+    check_writable(path)
+    if kind != "html":
         picture = figure(vectors, words, topn=topn, count=count, method=method, title=title, seed=seed)
         from wordkiln.plot.picture import save
 
         with atomic_path(path) as temporary:
-            save(picture, temporary, suffix[1:])
+            save(picture, temporary, kind)
         return picture
     page = explorer(
         vectors, words, topn=topn, count=count, method=method, title=title, seed=seed, source=source
@@ -100,17 +101,17 @@ def explorer(
 ) -> Page:
     """A page to search and zoom, which a notebook shows inline. The arguments are `plot`'s."""
     chart = make_chart(vectors, words, topn, PAGE_WORDS if count is None else count, PAGE_LIMIT, method, seed)
-    return render_page(chart, title, _kind_of(vectors), Path(source).name)
+    return render_page(chart, title, _describe(vectors), Path(source).name)
 
 
-def check_destination(path: StrPath) -> None:
-    """Refuse a path that `plot` could not write, before any long work."""
-    if Path(path).suffix.lower() not in _SUFFIXES:
+def kind_of_plot(path: StrPath) -> str:
+    """What a file's name asks for: "png", "svg" or "html"."""
+    if (suffix := Path(path).suffix.lower()) not in _KINDS:
         raise ParameterError(f"Cannot tell what to draw for {path}: end its name with .png, .svg or .html.")
-    check_writable(path)
+    return _KINDS[suffix]
 
 
-def _kind_of(vectors: Vectors) -> str:
+def _describe(vectors: Vectors) -> str:
     if (skip_gram := getattr(vectors, "sg", None)) is None:
         return ""
     return f"{type(vectors).__name__} ({'skip-gram' if skip_gram else 'CBOW'})"

@@ -12,8 +12,7 @@ from wordkiln._core.extras import require
 from wordkiln.errors import LimitError, ParameterError, VocabularyError
 from wordkiln.method.search import unit
 from wordkiln.vectors import KeyedVectors
-
-Key = str | int | np.integer
+from wordkiln.vectors.key_index import Key
 
 
 class _Model(Protocol):
