@@ -13,7 +13,7 @@ from wordkiln._core.lazy import lazy_names
 from wordkiln.cli.terminal import printable
 from wordkiln.errors import WordkilnError
 
-COMMANDS = ("demo", "train", "encode", "similar", "evaluate", "plot", "export", "info")
+COMMANDS = ("demo", "train", "encode", "similar", "evaluate", "compare", "plot", "export", "info")
 
 __getattr__ = lazy_names(__name__, {})
 

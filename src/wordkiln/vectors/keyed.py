@@ -15,6 +15,7 @@ from wordkiln.formats import container
 from wordkiln.formats.compression import Source, name_of
 from wordkiln.formats.stored_reading import StoredReading
 from wordkiln.vectors import embedding, files
+from wordkiln.vectors.alignment import aligned_vectors
 from wordkiln.vectors.editing import EditableVectors
 from wordkiln.vectors.key_index import Key
 from wordkiln.vectors.matching import matching_rows
@@ -83,6 +84,17 @@ class KeyedVectors(VectorQueries, EditableVectors):
                 subset.expandos[name] = self._column(name)[rows]
                 subset.expandos[name][rows < 0] = 0
         return subset
+
+    def aligned_to(self, other: "KeyedVectors") -> "KeyedVectors":
+        """A copy that is rotated into the space of `other`, so that the vectors of both can be compared.
+
+        The rotation is fitted on the words that both have (orthogonal Procrustes), and changes no length
+        and no similarity. Subword vectors give plain vectors of their vocabulary.
+        """
+        vectors = aligned_vectors(self, other)
+        aligned = self.vectors_for_all(self.index_to_key, copy_vecattrs=True)
+        aligned.vectors = vectors
+        return aligned
 
     def evaluate_word_analogies(
         self,

@@ -1,0 +1,53 @@
+"""`wordkiln compare`"""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wordkiln.cli.model_options import EncodingOption, UnicodeErrorsOption
+from wordkiln.cli.terminal import print_json, printable
+from wordkiln.evaluation.change import NOISE_LIMIT
+from wordkiln.vectors import comparison, open_vectors
+
+_SHOWN_NEIGHBOURS = 6
+_UNRELATED_OVERLAP = 0.2
+
+
+def compare(
+    a: Annotated[Path, typer.Argument(metavar="A", help="A wordkiln model, or any file of vectors.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="Another, of any vector size.")],
+    topn: Annotated[int, typer.Option(min=0, help="How many changed words to list.")] = 20,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    encoding: EncodingOption = "utf-8",
+    unicode_errors: UnicodeErrorsOption = "strict",
+) -> None:
+    """Show how far two models agree, and which words changed by more than chance."""
+    first, second = (open_vectors(path, encoding=encoding, unicode_errors=unicode_errors) for path in (a, b))
+    result = comparison.compare(first, second, topn)
+    if as_json:
+        print_json(dataclasses.asdict(result), indent=2)
+        return
+    print(f"A has {result.words_a:,} words and B has {result.words_b:,}. They share {result.shared:,}.\n")
+    print(f"{'words by frequency':20}  {'same neighbours':>15}  {'similarity':>10}")
+    for band in result.bands:
+        print(f"{f'{band.first:,} to {band.last:,}':20}  {band.overlap:15.0%}  {band.similarity:10.2f}")
+    print(f"\n{_verdict(result)}")
+    for change in result.changed:
+        doubt = "" if change.beyond_noise else ", perhaps noise"
+        print(f"\n{printable(change.word)}  (score {change.score:.1f}{doubt})")
+        for side, neighbours in (("A", change.neighbours_a), ("B", change.neighbours_b)):
+            print(f"  {side}: {', '.join(map(printable, neighbours[:_SHOWN_NEIGHBOURS]))}")
+
+
+def _verdict(result: comparison.Comparison) -> str:
+    if count := result.beyond_noise:
+        words = "1 word" if count == 1 else f"{count:,} words"
+        return f"{words} changed beyond noise, with a score above {NOISE_LIMIT:g}."
+    if result.bands[0].overlap < _UNRELATED_OVERLAP:
+        return (
+            "Nothing changed beyond noise, but the noise is high: these models disagree even on the most "
+            "frequent words, so no single word can stand out."
+        )
+    return "Nothing changed beyond noise."
