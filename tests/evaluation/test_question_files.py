@@ -155,6 +155,7 @@ def test_command_prints_json(command, capsys):
     "text",
     [
         "北京\tNA\tV\t4.5\tSYNONYMS\n007\tcat\tV\t2\tNONE\na\tb\tV\t-1.25\tANTONYMS\n",
+        "w1,w2,ano1,score\n北京,NA,4,4.5\n007,cat,1,2\na,b,-1,-1.25\n",
         "北京 NA 4.5 4 5\n007 cat 2 1 2 3\na b -1.25 -1 -1.5\n",
         "word1,word2,ano1,ano2,mean\n北京,NA,4,5,4.5\n007,cat,1,3,2\na,b,-1,-1.5,-1.25\n",
     ],

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from wordkiln import KeyedVectors
 from wordkiln.errors import FormatError, MissingFileError, UsageError
-from wordkiln.formats.compression import SUFFIXES, members, open_read, open_write
+from wordkiln.formats.compression import SUFFIXES, members, open_read
 from wordkiln.formats.compressors import compressor_named
 from wordkiln.vectors import open_vectors
 
@@ -148,10 +148,14 @@ def test_zstandard_with_a_long_window(tmp_path):
     assert len(open_vectors(tmp_path / "v.zst")) == 2
 
 
-@pytest.mark.parametrize("name", ["v.zip", "v.tar.gz"])
-def test_no_file_is_written_under_the_name_of_an_archive(tmp_path, name):
-    with pytest.raises(FormatError, match="only read"), open_write(tmp_path / name):
-        pass
+@pytest.mark.parametrize("name", ARCHIVES)
+@pytest.mark.parametrize("save", [KeyedVectors.save, KeyedVectors.save_word2vec_format])
+def test_vectors_saved_under_an_archives_name_open_but_a_failed_download_does_not(tmp_path, name, save):
+    save(open_vectors(io.BytesIO(VECTORS)), tmp_path / name)
+    assert len(open_vectors(tmp_path / name)) == 2
+    (tmp_path / name).write_text("<html>404 not found</html>")
+    with pytest.raises(FormatError, match="not a whole"):
+        contents(tmp_path / name)
 
 
 def test_a_python_without_lzma_lacks_only_xz(tmp_path):

@@ -37,7 +37,7 @@ def test_round_trip(tmp_path, name, mmap):
     container.write(tmp_path / name, "model", 1, TENSORS, METADATA)
     stored = container.read(tmp_path / name, {"model": 2}, mmap=mmap)
     assert (stored.kind, stored.version, stored.metadata) == ("model", 1, METADATA)
-    assert container.kind_of(tmp_path / name) == "model"
+    assert (container.kind_of(tmp_path / name), container.metadata_of(tmp_path / name)) == ("model", METADATA)
     for key, tensor in TENSORS.items():
         assert stored.tensors[key].shape == tensor.shape
         assert np.array_equal(stored.tensors[key], tensor)

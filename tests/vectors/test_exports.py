@@ -60,6 +60,7 @@ def test_parquet_keeps_integer_keys(export, wv):
 
 def test_what_a_format_cannot_hold_is_refused(export, wv, tmp_path):
     assert "cannot hold float16" in export("v.bin", "--format", "word2vec-binary", "--dtype", "float16")
+    assert "only read" in export("v.zip", "--format", "glove")
     wv["huge"] = [1e5, 0, 0]
     assert "'huge'" in export("v.npy", "--format", "npy", "--dtype", "float16")
     assert [path.name for path in tmp_path.iterdir()] == ["model.kiln"]

@@ -12,7 +12,8 @@ import typer
 
 from wordkiln.errors import DivergenceError, ParameterError, StorageError, WordkilnError
 from wordkiln.formats.atomic import check_writable, is_stream
-from wordkiln.formats.compression import check_suffix, inner_name
+from wordkiln.formats.compression import SUFFIXES, inner_name, is_archive
+from wordkiln.formats.compressors import compressor_named
 from wordkiln.formats.kinds import KINDS, is_of_kind
 
 if TYPE_CHECKING:
@@ -59,7 +60,13 @@ def check_output(
         raise ParameterError(f"{output} is one of the files to read, and would be lost. Give another name.")
     if (reads and _is_same(output, _STDOUT)) or (folder and folder.resolve() == output.resolve()):
         raise ParameterError(f"{output} is where this command writes other things. Give another name.")
-    check_suffix(output)
+    if is_archive(output):
+        raise ParameterError(
+            f"Cannot write {output}: zip and tar archives are only read. To compress, end the name with "
+            f"one of {', '.join(SUFFIXES)}."
+        )
+    if compressor := compressor_named(output):
+        compressor.module()  # This Python may lack it.
     if not (folder and folder.resolve() == output.resolve().parent and not folder.exists()):
         check_writable(output)
     if not force and _holds_data(output) and not is_of_kind(output, kind):

@@ -96,8 +96,7 @@ class _Table:
         return not any(map(_is_heading, rows)) and 2 * scored > sum(len(cells) == 4 for cells in rows)
 
     def pairs(self, strict: bool) -> list[Pair]:
-        places = [place for _, cells in self.top() if (place := _score_column(cells))]
-        columns = self.columns(2, _SCORE_COLUMNS) if self.header else [0, 1, statistics.mode(places or [2])]
+        columns = self.columns(2, _SCORE_COLUMNS) if self.header else [0, 1, self.score_column()]
         pairs, damaged = [], []
         for number, cells in self.rows():
             first, second, last = self.pick(cells, columns)
@@ -128,6 +127,17 @@ class _Table:
         found = list(sections.values()) or [untitled]
         self.check(any(each.questions for each in found), damaged, _ANALOGY, strict)
         return found
+
+    def score_column(self) -> int:
+        """The one that a title line names so, or else where most lines have their first number."""
+        rows = [cells for _, cells in self.top()]
+        titles = [
+            list(map(_plain, cells))
+            for cells in rows
+            if len(cells) == self.width and not _score_column(cells)
+        ]
+        named = [title.index(name, 2) for name in _SCORE_COLUMNS for title in titles if name in title[2:]]
+        return named[0] if named else statistics.mode([*filter(None, map(_score_column, rows))] or [2])
 
     def columns(self, word_count: int, last_names: tuple[str, ...]) -> list[int]:
         """Those of the words, and then of the score or answer: by its name, or as the only other one."""

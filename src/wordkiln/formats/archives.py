@@ -62,7 +62,8 @@ def tar_members(file: BinaryIO, name: str) -> Members:
 
     try:
         with tarfile.open(fileobj=file, mode="r|", tarinfo=StrictHeader, bufsize=1 << 16) as archive:
-            for entry in archive:
+            while entry := archive.next():
+                archive.members.clear()  # type: ignore[attr-defined]  # Or memory grows with every file.
                 inner = entry.name.removeprefix("./")
                 if (
                     entry.isfile()

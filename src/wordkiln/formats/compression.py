@@ -75,15 +75,16 @@ def members(source: Source) -> Members:
             source, wanted = _split(source)
             stream, is_named = stack.enter_context(open_plain(source)), os.path.isfile(source)
         name = name_of(source)
+        unpack = _ARCHIVE_SUFFIXES.get(Path(inner_name(name)).suffix.lower()) if is_named else None
         if is_named:
-            compressor = compressor_named(name)
+            compressor = None if unpack and _is_misnamed(stream) else compressor_named(name)
         else:
             head, stream = peeked(stream, name)
             compressor = compressor_marked(head)
         if compressor:
             stream = stack.enter_context(compressor.decompressing(stream, name))
         if is_named:
-            unpack = _ARCHIVE_SUFFIXES.get(Path(inner_name(name)).suffix.lower())
+            unpack = None if unpack and _is_misnamed(stream) else unpack
         else:
             head, stream = peeked(stream, name)
             unpack = next((unpack for unpack, mark in _ARCHIVE_MARKS.items() if re.match(mark, head)), None)
@@ -147,21 +148,8 @@ def open_write(target: Source, *, append: bool = False) -> Iterator[BinaryIO]:
     if hasattr(target, "write"):
         yield cast(BinaryIO, target)
         return
-    check_suffix(target)
     with atomic_path(target, append=append) as partial, compressing(partial) as stream:
         yield stream
-
-
-def check_suffix(path: StrPath) -> None:
-    """Refuse an output whose name promises a packing that would not be written."""
-    require_path(path)
-    if is_archive(path):
-        raise FormatError(
-            f"Cannot write {path}: zip and tar archives are only read. To compress, end the name with "
-            f"{', '.join(SUFFIXES)}."
-        )
-    if compressor := compressor_named(path):
-        compressor.module()
 
 
 @contextmanager
@@ -170,6 +158,11 @@ def compressing(path: Path) -> Iterator[BinaryIO]:
     compressor = compressor_named(path)
     with open(path, "ab") as file, compressor.compressing(file) if compressor else file as stream:
         yield stream
+
+
+def _is_misnamed(stream: BinaryIO) -> bool:
+    """Whether this starts as our own or a word2vec file, which `save("model.zip")` writes with no archive."""
+    return bool(re.match(rb'(?s).{4}\0{4}\{"|\d+ \d+\n', cast(io.BufferedReader, stream).peek(HEAD_BYTES)))
 
 
 def _split(path: StrPath) -> tuple[StrPath, str | None]:

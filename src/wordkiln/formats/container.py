@@ -26,7 +26,6 @@ from wordkiln.errors import FormatError, ParameterError
 from wordkiln.formats.atomic import atomic_path, spooled
 from wordkiln.formats.compression import (
     Source,
-    check_suffix,
     compressing,
     is_compressed,
     mappable,
@@ -124,12 +123,23 @@ def read(
 
 def kind_of(path: StrPath) -> str | None:
     """The kind of one of our files, or None for any other path. A damaged one of ours raises."""
+    manifest = _manifest_of(path)
+    return str(manifest["kind"]) if manifest else None
+
+
+def metadata_of(path: StrPath) -> dict[str, Any]:
+    """The metadata of one of our files, from its header alone. Empty for any other path."""
+    manifest = _manifest_of(path)
+    return manifest["metadata"] if manifest else {}
+
+
+def _manifest_of(path: StrPath) -> dict[str, Any] | None:
     if not os.path.isfile(path):
         return None
     with closing(members(path)) as files:
         name, stream = next(files)
         head, stream = peeked(stream, name)
-        return str(_read_header(stream, name)[0]["kind"]) if starts_like_ours(head) else None
+        return _read_header(stream, name)[0] if starts_like_ours(head) else None
 
 
 def starts_like_ours(head: bytes) -> bool:
@@ -152,7 +162,6 @@ def _plain_output(path: Any) -> Iterator[Path]:
         with open_write(path) as stream, spooled(lambda: nullcontext(stream), "stream") as partial:
             yield partial
         return
-    check_suffix(path)
     with atomic_path(path) as partial:
         if not is_compressed(path):
             yield partial

@@ -281,26 +281,30 @@ class KeyedVectors(VectorQueries, EditableVectors):
 
 
 def open_vectors(
-    path: Source, *, encoding: str = "utf-8", unicode_errors: str = "strict", limit: int | None = None
+    path: Source,
+    *,
+    encoding: str = "utf-8",
+    unicode_errors: str = "strict",
+    limit: int | None = None,
+    mmap: str | None = "r",
 ) -> KeyedVectors:
     """Open a file of any format that holds vectors, which its content tells.
-
-    Where the format allows, the vectors are mapped read-only, so the file must not be written over in place
-    while they are in use.
 
     Args:
         path: A path, which may be compressed or lead into an archive, or an open binary file.
         encoding: That of the keys in a word2vec, GloVe or fastText file.
         unicode_errors: "replace" or "ignore" accepts words that word2vec.c cut mid-character.
         limit: Only so many vectors, from the first.
+        mmap: With "r" the vectors stay in the file where its format allows, and nothing may write into it
+            while they are in use. With None they do not depend on it.
     """
     limit = optional_whole_number("limit", limit)
     try:
         with files.with_head(path) as (source, head):
             if container.starts_like_ours(head):
-                wv = KeyedVectors.load(source, mmap="r")
+                wv = KeyedVectors.load(source, mmap)
             elif opener := files.foreign_opener(head):
-                wv = opener(KeyedVectors, source, True, encoding)
+                wv = opener(KeyedVectors, source, container.is_mapped(mmap), encoding)
             else:
                 return KeyedVectors.load_word2vec_format(
                     source, None, None, encoding, unicode_errors, limit, no_header=None
