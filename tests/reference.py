@@ -13,25 +13,32 @@ def log_likelihood(x, thetas, labels):
 
 
 def block_step(xs, outputs, rate, in_turn=False):
-    """One logistic step of the inputs `xs` against `outputs`, a list of (matrix, row, label).
+    """One logistic step of the inputs `xs` against `outputs`, a list of (matrix, row, label, row's rate).
 
     Returns each input's error, and the loss. All comes from the rows as they stood before the step. With
     `in_turn`, e += gθ and θ += gx alternate, which differs only if a row is listed twice.
     """
-    thetas = np.array([matrix[row] for matrix, row, _ in outputs])
-    labels = np.array([label for _, _, label in outputs], float)
+    thetas = np.array([matrix[row] for matrix, row, *_ in outputs])
+    labels = np.array([label for _, _, label, _ in outputs], float)
     gradients, errors = rate * (labels - sigmoid(xs @ thetas.T)), np.zeros_like(xs)
-    for g, theta, (matrix, row, _) in zip(gradients.T, thetas, outputs, strict=True):
+    for g, theta, (matrix, row, _, row_rate) in zip(gradients.T, thetas, outputs, strict=True):
         errors += np.outer(g, matrix[row] if in_turn else theta)
-        matrix[row] += g @ xs
+        matrix[row] += row_rate * g @ xs
     return errors, -sum(log_likelihood(x, thetas, labels) for x in xs)
 
 
-def cbow(vectors, context, outputs, rate, mean=True, average_error=False, locks=None):
-    x = vectors[context].sum(axis=0) / (len(context) if mean else 1)
+def cbow(
+    vectors, context, outputs, rate, mean=True, average_error=False, locks=None, weights=None, weights_rate=1
+):
+    """`weights` has a view of the position weights for each word of the context."""
+    weights = np.ones_like(vectors[context]) if weights is None else weights
+    x = (weights * vectors[context]).sum(axis=0) / (len(context) if mean else 1)
     (error,), loss = block_step(x[None], outputs, rate, in_turn=True)
-    for word in context:
-        vectors[word] += error / (len(context) if average_error else 1) * _lock(locks, word)
+    error /= len(context) if average_error else 1
+    for word, weight in zip(context, weights, strict=True):
+        word_change = error * weight * _lock(locks, word)
+        weight += error * vectors[word] * weights_rate
+        vectors[word] += word_change
     return loss
 
 

@@ -3,18 +3,25 @@
 from typing import TYPE_CHECKING
 
 from wordkiln._core.lazy import lazy_names
+from wordkiln._core.version import VERSION
 from wordkiln.errors import WordkilnError
 
 if TYPE_CHECKING:
     from wordkiln import models, utils
-    from wordkiln.corpus import Corpus, LineSentence
+    from wordkiln.corpus import Corpus, LineSentence, Walks
     from wordkiln.models.word2vec import Word2Vec
     from wordkiln.vectors import KeyedVectors
 
-__version__ = "0.1.0"
-__all__ = ["Corpus", "KeyedVectors", "LineSentence", "Word2Vec", "WordkilnError", "models", "utils"]
+__version__ = VERSION
+__all__ = ["Corpus", "KeyedVectors", "LineSentence", "Walks", "Word2Vec", "WordkilnError", "models", "utils"]
 
 __getattr__ = lazy_names(
     __name__,
-    {"Corpus": "corpus", "KeyedVectors": "vectors", "LineSentence": "corpus", "Word2Vec": "models.word2vec"},
+    {
+        "Corpus": "corpus",
+        "KeyedVectors": "vectors",
+        "LineSentence": "corpus",
+        "Walks": "corpus",
+        "Word2Vec": "models.word2vec",
+    },
 )

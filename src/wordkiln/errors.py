@@ -28,6 +28,14 @@ class UnsupportedError(FormatError, NotImplementedError):
     """A file is sound, but of a variety that wordkiln does not read."""
 
 
+class NotAModelError(FormatError, AttributeError):
+    """The file holds vectors or a corpus, not a model."""
+
+
+class LoadOnModelError(UsageError, AttributeError):
+    """`load` was called on a model, not on its class."""
+
+
 class MissingFileError(WordkilnError, FileNotFoundError):
     """An input file does not exist."""
 

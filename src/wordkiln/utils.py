@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from wordkiln.formats.atomic import StrPath
 from wordkiln.formats.compression import open_write
-from wordkiln.method.vocabulary import RULE_DEFAULT as RULE_DEFAULT
-from wordkiln.method.vocabulary import RULE_DISCARD as RULE_DISCARD
-from wordkiln.method.vocabulary import RULE_KEEP as RULE_KEEP
+from wordkiln.method.census import RULE_DEFAULT as RULE_DEFAULT
+from wordkiln.method.census import RULE_DISCARD as RULE_DISCARD
+from wordkiln.method.census import RULE_KEEP as RULE_KEEP
 
 _LETTERS = re.compile(r"[^\W\d]+")
 

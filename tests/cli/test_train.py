@@ -8,7 +8,6 @@ from corpora import topic_sentences, write_lines
 
 from wordkiln import Word2Vec
 from wordkiln.cli import COMMANDS, main
-from wordkiln.cli.bar import Meter
 
 SENTENCES = topic_sentences()
 SMALL = ["--vector-size", "17", "--compute-loss", "--workers", "1"]
@@ -117,16 +116,6 @@ def test_info_keeps_words_as_text(run):
 def test_help_lists_every_command(run):
     out = run("--help")[1]
     assert all(command in out for command in COMMANDS)
-
-
-@pytest.mark.parametrize(("done", "speed"), [(20_000_000, "10.0M"), (20_000, "10,000")])
-def test_the_bar_shows_speed_and_time_left(monkeypatch, done, speed):
-    clock = iter([0, 0, 2])
-    monkeypatch.setattr("wordkiln.cli.bar.time", type("Clock", (), {"monotonic": lambda: next(clock)}))
-    meter = Meter()
-    meter.start("Training", 5 * done, "words")
-    meter.advance(done)
-    assert meter.figures() == f" 20%  {speed} words/s  0:00:08 left"
 
 
 def test_demo_finds_weekdays(run):

@@ -8,7 +8,7 @@ from wordkiln.training.cluster import damping
 from wordkiln.training.cluster.damping import Curvature
 from wordkiln.training.cluster.replica import Shard
 from wordkiln.training.cluster.rounds import BANDS, Rounds, bands_of
-from wordkiln.training.trainer import read_only
+from wordkiln.training.threads.plan import read_only
 
 ROWS, SIZE, WORKERS = 2000, 12, 8
 RNG = np.random.default_rng(0)

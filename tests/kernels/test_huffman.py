@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wordkiln.method.huffman import Tree
-from wordkiln.models.likelihood import tree_log_probabilities
+from wordkiln.models.recommend import _tree_logs
 
 COUNTS = st.lists(st.integers(0, 6) | st.integers(1, 10**12), min_size=1, max_size=60)
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -25,7 +25,7 @@ def least_cost(counts):
 def total_probability(tree):
     rng = np.random.default_rng(0)
     syn1, x = rng.normal(size=(len(tree.word_links), 5)), rng.normal(size=5)
-    return np.exp(tree_log_probabilities(x, syn1, tree)).sum()
+    return np.exp(_tree_logs((syn1 @ x)[:, None], tree)[0]).sum()
 
 
 @seeded

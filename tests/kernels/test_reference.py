@@ -18,7 +18,7 @@ def test_step_is_the_gradient(architecture, labels, size):
         return sum(reference.log_likelihood(x, weights[3:], labels) for x in xs[architecture])
 
     stepped, rate = weights.copy(), 1e-7
-    outputs = [(stepped, 3 + k, label) for k, label in enumerate(labels)]
+    outputs = [(stepped, 3 + k, label, 1) for k, label in enumerate(labels)]
     if architecture == "skip-gram":
         loss = reference.skip_gram(stepped, context, outputs, rate)
     else:
@@ -32,3 +32,18 @@ def test_step_is_the_gradient(architecture, labels, size):
             nudge[row, column] = 1e-6
             slope = (objective(weights + nudge) - objective(weights - nudge)) / 2e-6
             assert (stepped - weights)[row, column] / rate == pytest.approx(slope, abs=1e-6)
+
+
+def test_position_weights_climb_the_gradient():
+    rng = np.random.default_rng(0)
+    weights, labels, rate = rng.normal(size=(8, 5)), np.array([1, 0]), 1e-7
+
+    def objective(weights):
+        return reference.log_likelihood((weights[:3] * weights[3:6]).sum(0), weights[6:], labels)
+
+    stepped = weights.copy()
+    outputs = [(stepped, 6, 1, 1), (stepped, 7, 0, 1)]
+    reference.cbow(stepped, [0, 1, 2], outputs, rate, mean=False, weights=stepped[3:6])
+    for nudge in np.eye(weights.size).reshape(-1, *weights.shape):
+        slope = (objective(weights + 1e-6 * nudge) - objective(weights - 1e-6 * nudge)) / 2e-6
+        assert ((stepped - weights) * nudge).sum() / rate == pytest.approx(slope, abs=1e-5)

@@ -7,7 +7,7 @@ from corpora import MODES
 from kernel_rig import Rig
 
 from wordkiln._core.jit import entry
-from wordkiln.kernels.hot_rows import borrow, give_back
+from wordkiln.kernels.rows import Matrix, copy_hot_rows, merge_hot_rows
 
 # Of a weight, after some hundred steps that move it by up to 1; float32 and the sigmoid account for it.
 TOLERANCE = 1e-5
@@ -20,26 +20,30 @@ def sentences(words=40):
 
 def assert_equals_reference(rig, locks=None, rate=0.06, block=4):
     config, expected = rig.config, {name: matrix.copy() for name, matrix in rig.start.items()}
+    shares = rig.rates["vectors"] * (1 if locks is None else locks)
     tally, loss = rig.train(rates=(rate, rate / 2)), 0
     for index in range(tally.kept):
         target, context = rig.window(index)
-        outputs = []
+        listed = []
         if config.hs:
-            outputs += [
-                (expected["syn1"], node, label) for node, label in reference.path_of(rig.tree, target)
-            ]
+            listed += [("syn1", node, label) for node, label in reference.path_of(rig.tree, target)]
         if config.negative:
-            outputs += [(expected["syn1neg"], target, 1)]
-            outputs += [(expected["syn1neg"], word, 0) for word in rig.negatives(index) if word != target]
+            listed += [("syn1neg", target, 1)]
+            listed += [("syn1neg", word, 0) for word in rig.negatives(index) if word != target]
+        outputs = [(expected[name], row, label, rig.rates[name][row]) for name, row, label in listed]
         step = expected["vectors"], context, outputs, rate * (1 - index / (tally.kept + 1) / 2)
         if context and config.sg:
-            loss += reference.skip_gram(*step, block, locks)
+            loss += reference.skip_gram(*step, block, shares)
         elif context:
-            loss += reference.cbow(*step, config.cbow_mean, config.average_error, locks)
+            weights = None
+            if config.position_weights:
+                before = index - rig.trainer.scratch.spans[index, 0]
+                weights = expected["positions"][config.window - before :][: len(context)]
+            loss += reference.cbow(*step, config.cbow_mean, config.average_error, shares, weights, 0.5)
     for name, matrix in expected.items():
         assert np.abs(matrix - rig.start[name]).max() > 1000 * TOLERANCE
         np.testing.assert_allclose(rig.weights[name], matrix, rtol=0, atol=TOLERANCE)
-        assert not rig.workspace.rows_of(name)[:, config.vector_size :].any()
+    assert rig.margins_are_untouched()
     assert tally.loss == pytest.approx(loss if config.compute_loss else 0, rel=1e-4)
 
 
@@ -56,6 +60,9 @@ def test_each_mode(mode, size):
     [
         {"cbow_mean": 0, "window": 2},
         {"average_error": True, "negative": 1},
+        {"position_weights": True},
+        {"position_weights": True, "threads": 2, "rates": True, "shrink_windows": False},
+        {"sg": 1, "hs": 1, "negative": 3, "rates": True},
         {"sg": 1, "negative": 20, "ns_exponent": 0, "window": 13, "shrink_windows": False},
         {"sg": 1, "hs": 1, "negative": 3, "window": 10**9},
     ],
@@ -76,10 +83,10 @@ def test_blocks_shrink_where_one_word_is_drawn_many_times():
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_private_rows_and_locks(mode):
+def test_private_rows_with_locks_and_rates(mode):
     text = [*sentences(), list(range(1100))]
     locks = np.resize(np.float32([1, 0, 0.5]), 1100)
-    rig = Rig(text, locks=locks, threads=2, vector_size=17, compute_loss=True, **MODES[mode])
+    rig = Rig(text, locks=locks, rates=True, threads=2, vector_size=17, compute_loss=True, **MODES[mode])
     assert_equals_reference(rig, locks)
     assert np.array_equal(rig.weights["vectors"][locks == 0], rig.start["vectors"][locks == 0])
 
@@ -93,12 +100,12 @@ def test_a_tree_60_deep(sg):
 
 
 @entry
-def _merge(weights, theirs, mine):
-    borrow(16, weights, 0, 1, 1)
+def _merge(matrix, theirs, mine):
+    copy_hot_rows(16, matrix)
     for column in range(16):
-        weights[0, column] += theirs[column]
-        weights[1, column] += mine[column]
-    give_back(16, weights, 0, 1, 1)
+        matrix.shared[0, column] += theirs[column]
+        matrix.copies[0, column] += mine[column]
+    merge_hot_rows(16, matrix)
 
 
 @pytest.mark.parametrize(
@@ -114,5 +121,9 @@ def _merge(weights, theirs, mine):
 )
 def test_merge_leaves_out_what_others_did(theirs, mine, merged):
     weights = np.ones((3, 16), np.float32)
-    _merge(weights, np.pad(np.float32(theirs), (0, 14)), np.pad(np.float32(mine), (0, 14)))
+    _merge(
+        Matrix(*weights[:, None], np.ones(1)),
+        np.pad(np.float32(theirs), (0, 14)),
+        np.pad(np.float32(mine), (0, 14)),
+    )
     np.testing.assert_allclose(weights[0], 1 + np.pad(merged, (0, 14)), atol=1e-6)

@@ -5,6 +5,7 @@ import pytest
 from corpora import topic_sentences
 
 from wordkiln import KeyedVectors, Word2Vec, WordkilnError
+from wordkiln._core import machine
 from wordkiln.method import weights
 from wordkiln.method.config import PARAMETERS, Config
 
@@ -93,6 +94,7 @@ def test_an_empty_vocabulary_says_why():
 
 
 def test_a_model_that_cannot_fit_is_refused(monkeypatch):
-    monkeypatch.setattr(weights, "memory_bytes", lambda: 1e9)
+    for module in weights, machine:
+        monkeypatch.setattr(module, "memory_bytes", lambda: 1e9)
     with pytest.raises(WordkilnError, match=r"1\.6 GB"):
         Word2Vec([list(range(2000))], min_count=1, vector_size=100_000)

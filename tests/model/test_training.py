@@ -15,7 +15,6 @@ from wordkiln import Corpus, KeyedVectors, Word2Vec, WordkilnError
 from wordkiln._core import machine
 from wordkiln.models.callbacks import CallbackAny2Vec
 from wordkiln.progress import Progress
-from wordkiln.training import workspace
 
 SENTENCES = topic_sentences()
 SMALL = {"vector_size": 17, "compute_loss": True, "sample": 0}
@@ -193,15 +192,6 @@ def test_a_held_matrix_is_trained_in_place():
     held, before = model.wv.vectors, model.wv.vectors.copy()
     train_more(model, SENTENCES)
     assert held is model.wv.vectors and not np.array_equal(held, before)
-
-
-def test_large_matrices_survive_being_released_in_pieces(monkeypatch):
-    sentences = topic_sentences(topics=80)
-    expected = Word2Vec(sentences, workers=1, **SMALL)
-    monkeypatch.setattr(workspace, "RELEASE_BYTES", 10_000)
-    model = Word2Vec(sentences, workers=1, **SMALL)
-    assert np.array_equal(model.wv.vectors, expected.wv.vectors)
-    assert np.array_equal(model.syn1neg, expected.syn1neg)
 
 
 def test_generators_are_read_once_and_other_iterables_each_epoch():

@@ -1,7 +1,6 @@
 """An interruption loses nothing."""
 
 import _thread
-import errno
 import random
 import subprocess
 import sys
@@ -71,18 +70,17 @@ def test_divergence_writes_no_checkpoint(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_full_disk_leaves_the_old_model(tmp_path, monkeypatch):
+def test_a_full_disk_leaves_the_old_model(tmp_path):
+    resource = pytest.importorskip("resource")
     model, path = Word2Vec(CORPUS, **SMALL), tmp_path / "model.kiln"
     model.save(path)
-    before = path.read_bytes()
-
-    def fill_the_disk(_, partial, __):
-        partial.write_bytes(b"half")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr("safetensors.numpy.save_file", fill_the_disk)
-    with pytest.raises(WordkilnError, match=r"(?i)space|full"):
-        model.save(path)
+    before, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2, limits[1]))
+    try:
+        with pytest.raises(WordkilnError, match="too large"):
+            model.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == before
 
 

@@ -10,7 +10,7 @@ from corpora import MODES, topic_purity, topic_sentences, write_lines
 
 from wordkiln import Word2Vec, WordkilnError
 from wordkiln.training import checkpoint
-from wordkiln.training.trainer import Trainer
+from wordkiln.training.threads.plan import ThreadState
 
 SENTENCES, TOKENS, EPOCHS = 4000, 48_000, 3
 SMALL = {"vector_size": 17, "compute_loss": True, "epochs": EPOCHS, "sample": 0}
@@ -38,13 +38,13 @@ def corpus(tmp_path_factory):
 @pytest.fixture
 def jobs(monkeypatch):
     """Each job trained, with its tokens. The cluster's workers run in this process, so theirs show too."""
-    seen, train = [], Trainer.train
+    seen, train = [], ThreadState.train
 
     def recording(trainer, job):
-        seen.append((job, trainer._plan.tables.ids))
+        seen.append((job, trainer.plan.tables.ids))
         return train(trainer, job)
 
-    monkeypatch.setattr(Trainer, "train", recording)
+    monkeypatch.setattr(ThreadState, "train", recording)
     return seen
 
 

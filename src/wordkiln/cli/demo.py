@@ -23,7 +23,7 @@ def demo() -> None:
 
     with progress_bar() as progress:
         model = Word2Vec(_library_text(), hs=1, min_count=2, epochs=10, workers=1, progress=progress)
-    print(summary(model, progress.done, time.monotonic() - start), end="\n\n")
+    print(summary(model, time.monotonic() - start), end="\n\n")
     for word in QUERIES:
         if word in model.wv:
             print(f"{word:>8}:", ", ".join(str(near) for near, _ in model.wv.most_similar(word, topn=8)))

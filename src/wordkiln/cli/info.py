@@ -23,12 +23,20 @@ def info(
 
     facts: dict[str, Any] = {}
     if container.kind_of(model) == "model":
-        from wordkiln.models.stored import StoredModel
+        from wordkiln.models import storage
 
-        state = StoredModel.load(model, mmap="r")
-        wv = state.wv
-        facts = {"tokens": state.corpus_total_words, "sentences": state.corpus_count, **state.parameters}
-        facts |= {"phrases": state.phrases is not None, "losses": list(state.losses)}
+        contents = storage.read(model, mmap="r")
+        wv, stored = contents.wv, contents.metadata
+        facts = {
+            "corpus": stored.get("corpus_name"),
+            "tokens": stored["corpus_total_words"],
+            "sentences": stored["corpus_count"],
+            "reading": str(contents.reading),
+            **stored["parameters"],
+            "phrases": contents.reading.phrases is not None,
+            "losses": stored["losses"],
+            "wordkiln": stored.get("wordkiln"),
+        }
     else:
         wv = open_vectors(model, encoding=encoding, unicode_errors=unicode_errors)
     facts = {

@@ -4,45 +4,68 @@ import contextlib
 import dataclasses
 import inspect
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from wordkiln.cli import corpus_options as described
 from wordkiln.cli.bar import progress_bar
+from wordkiln.cli.corpus_options import reads_corpus
+from wordkiln.cli.outputs import ForceOption, check_model_output, save_model
 from wordkiln.cli.terminal import printable, rough
+from wordkiln.corpus import Corpus
 from wordkiln.method.config import Config
+from wordkiln.method.presets import PRESETS
 
 if TYPE_CHECKING:
-    from wordkiln.models.word2vec import Word2Vec
+    from wordkiln.models.base import Model
 
 
 def _option(text: str, panel: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
 
 
+def _flag(field: dataclasses.Field[Any]) -> inspect.Parameter:
+    """A training parameter's flag. It defaults to None, so that a preset can tell that it was not given."""
+    shown = False if field.default is None else str(field.default)
+    option = _option(field.metadata["help"], "Training", show_default=shown)
+    kind = field.metadata["kind"]
+    annotation: Any = Annotated[kind | None, option]
+    return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _takes_parameters(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer a flag for each parameter of `Config`, in place of the command's `**parameters`."""
+    *declared, _ = inspect.signature(command).parameters.values()
+    flags = map(_flag, dataclasses.fields(Config))
+    command.__signature__ = inspect.Signature([*declared, *flags])  # type: ignore[attr-defined]
+    return command
+
+
+@reads_corpus
+@_takes_parameters
 def train(
-    files: described.Files,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    column: described.Column = None,
-    nrows: described.Nrows = None,
-    encoding: described.Encoding = "utf-8",
-    lowercase: described.Lowercase = False,
-    tokenize: described.Tokenize = "whitespace",
-    format: described.Format = None,
-    unicode_errors: described.UnicodeErrors = "strict",
-    checks: described.Checks = True,
+    corpus: Corpus,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", help="The model file; or the vectors, as .vec, .bin, .npy or .parquet."
+        ),
+    ],
+    force: ForceOption = False,
     phrases: Annotated[bool, _option("Join collocations such as new_york.", "Phrases", "--phrases")] = False,
     phrase_scoring: Annotated[str | None, _option("default or npmi.", "Phrases")] = None,
     phrase_threshold: Annotated[float | None, _option("Least score: 10; for npmi, 0.5.", "Phrases")] = None,
     phrase_min_count: Annotated[int | None, _option("Least count of a pair: 5.", "Phrases")] = None,
-    preset: Annotated[str | None, _option("'quality': better vectors, in more time.", "Training")] = None,
+    preset: Annotated[
+        str | None, _option("Set the parameters that are not given.", "Training", metavar="|".join(PRESETS))
+    ] = None,
     pretrained: Annotated[Path | None, _option("Start from these vectors.", "Training")] = None,
     freeze: Annotated[
         bool, _option("Keep the pretrained vectors as they are.", "Training", "--freeze")
     ] = False,
+    workers: Annotated[int | None, _option("Most threads to use: all cores, unless set.", "Running")] = None,
     checkpoint: Annotated[Path | None, _option("Save progress here, and go on from it.", "Running")] = None,
     scheduler: Annotated[str | None, _option("Train on the Dask cluster at this address.", "Running")] = None,
     **parameters: Any,
@@ -51,8 +74,7 @@ def train(
     start = time.monotonic()
     from wordkiln.models.word2vec import Word2Vec
 
-    corpus = described.corpus_of(locals())
-    described.check_output(output, corpus, pretrained, checkpoint)
+    check_model_output(output, force=force, reads=corpus.reads, inputs=[pretrained], folder=checkpoint)
     if phrase_scoring == "npmi" and phrase_threshold is None:
         phrase_threshold = 0.5
     joins = _given({"scoring": phrase_scoring, "threshold": phrase_threshold, "min_count": phrase_min_count})
@@ -63,25 +85,27 @@ def train(
             phrases=joins or phrases,
             pretrained=pretrained,
             freeze=freeze,
+            workers=workers,
             checkpoint=checkpoint,
             client=client,
             progress=progress,
             **_given(parameters),
         )
-    model.save(output)
-    print(summary(model, progress.done, time.monotonic() - start), f"Wrote {printable(output)}.", sep="\n")
+    save_model(model, output)
+    print(summary(model, time.monotonic() - start), f"Wrote {printable(output)}.", sep="\n")
 
 
-def summary(model: "Word2Vec", trained: int, seconds: float) -> str:
+def summary(model: "Model", seconds: float) -> str:
     empty = f"; {model.empty_rows:,} empty rows" if model.empty_rows else ""
-    speed, earlier = trained / seconds, model.epochs * model.corpus_total_words - trained
+    speed = max(model.epochs * model.corpus_total_words - model.resumed_words, 0) / seconds
     lines = [
         f"Corpus: {model.corpus_total_words:,} tokens in {model.corpus_count:,} sentences{empty}.",
         f"Vocabulary: {len(model.wv):,} words, with vectors of size {model.vector_size}.",
         *(f"Epoch {number}: loss {loss:,.0f}" for number, loss in enumerate(model.losses, 1)),
-        *[f"Resumed after {earlier:,} words, from the checkpoint."] * (earlier > 0),
-        f"Elapsed: {seconds:.1f} s for {model.epochs} epochs, {rough(speed)} words a second.",
     ]
+    if model.resumed_words:
+        lines.append(f"Resumed after {model.resumed_words:,} words, from the checkpoint.")
+    lines.append(f"Elapsed: {seconds:.1f} s for {model.epochs} epochs, {rough(speed)} words a second.")
     return "\n".join(lines)
 
 
@@ -98,18 +122,3 @@ def _connected(scheduler: str | None) -> Iterator[Any]:
 
     with connect(scheduler) as client:
         yield client
-
-
-def _flag(field: dataclasses.Field[Any]) -> inspect.Parameter:
-    """A training parameter's flag. It defaults to None, so that a preset can tell that it was not given."""
-    shown = False if field.default is None else str(field.default)
-    option = _option(field.metadata["help"], "Training", show_default=shown)
-    kind = field.metadata["kind"]
-    annotation: Any = Annotated[kind | None, option]
-    return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-
-
-_flags = [_flag(field) for field in dataclasses.fields(Config)]
-*_declared, _ = inspect.signature(train).parameters.values()
-train.__signature__ = inspect.Signature([*_declared, *_flags])  # type: ignore[attr-defined]
-train.__annotations__ |= {flag.name: flag.annotation for flag in _flags}

@@ -37,7 +37,7 @@ from wordkiln.formats.compression import (
 )
 
 VECTORS_VERSION = 1
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 
 _MAX_HEADER_BYTES = 100_000_000  # The limit of safetensors.
 _BLOCK_BYTES = 1 << 22  # Part of the format: a tensor's digest is that of its blocks' digests.

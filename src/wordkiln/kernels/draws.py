@@ -4,26 +4,33 @@ A choice is a hash of the epoch's seed and the token's place in the corpus. So t
 agree on its tokens, and no result depends on which thread or machine takes a job.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import int64, uint64
 
 from wordkiln._core.jit import helper
+from wordkiln._core.random_bits import below, random_bits
 from wordkiln.method.sampling import CERTAIN
 
 
-@helper
-def random_bits(seed: int, counter: int) -> int:
-    """SplitMix64 (Steele, Lea and Flood 2014)."""
-    bits = uint64(seed) + uint64(counter) * uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> uint64(27))) * uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> uint64(31))
+class Tables(NamedTuple):
+    """What every job reads. All are read-only, so that one compiled signature serves mapped files too."""
 
-
-@helper
-def below(bits: int, bound: int) -> int:
-    """A number in range(bound), from the upper half of `bits`."""
-    return int64(((bits >> uint64(32)) * uint64(bound)) >> uint64(32))
+    ids: np.ndarray
+    offsets: np.ndarray
+    lookup: np.ndarray
+    """For each id: its row, and the threshold that keeps it (0 outside the vocabulary)."""
+    aliases: np.ndarray
+    path_starts: np.ndarray
+    paths: np.ndarray
+    locks: np.ndarray
+    """One for each word, or one for all."""
+    window: int
+    radii: int
+    """How many values a window's radius is drawn from, counting down from `window`."""
+    reach: int
+    """The most words that a window can have on one side, in this corpus."""
 
 
 @helper
@@ -46,19 +53,10 @@ def widen(
 
 @helper
 def draw_windows(
-    ids: np.ndarray,
-    offsets: np.ndarray,
-    lookup: np.ndarray,
-    seed: int,
-    sentence: int,
-    start: int,
-    stop: int,
-    window: int,
-    shrink: int,
-    words: np.ndarray,
-    spans: np.ndarray,
+    tables: Tables, seed: int, sentence: int, start: int, stop: int, words: np.ndarray, spans: np.ndarray
 ) -> int:
-    """Put the kept tokens of start..stop into `words`, and their windows into `spans`."""
+    """Put the kept tokens of start..stop into `words`, and their windows into `spans`; returns how many."""
+    ids, offsets, lookup = tables.ids, tables.offsets, tables.lookup
     filled = int64(0)
     while start < stop:
         sentence += 1
@@ -68,7 +66,7 @@ def draw_windows(
             bits = random_bits(seed, token)
             entry = uint64(ids[uint64(token)])
             words[uint64(filled)] = lookup[entry, 0]
-            spans[uint64(filled), 0] = window - below(bits, shrink)
+            spans[uint64(filled), 0] = tables.window - below(bits, tables.radii)
             filled += chance(bits, lookup[entry, 1])
         for position in range(uint64(first), uint64(filled)):
             left, right = int64(position) - spans[position, 0], int64(position) + spans[position, 0] + 1

@@ -13,17 +13,25 @@ from wordkiln._core.jit import entry
 @entry
 def sum_contexts(
     vectors: np.ndarray,
+    positions: np.ndarray,
     words: np.ndarray,
     centres: np.ndarray,
     firsts: np.ndarray,
     ends: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Add to sums[i] the vectors of words[firsts[i]:ends[i]], leaving out position centres[i]."""
+    """Add to sums[i] the vectors of words[firsts[i]:ends[i]], leaving out position centres[i].
+
+    Each is multiplied by its row of `positions`, unless that is empty.
+    """
     for i in range(uint64(len(centres))):
         for position in range(firsts[i], ends[i]):
-            if position != centres[i]:
-                word = uint64(words[position])
+            word, distance = uint64(words[position]), position - centres[i]
+            if distance and len(positions):
+                place = uint64(len(positions) // 2 + distance - (distance > 0))
+                for column in range(uint64(vectors.shape[1])):
+                    sums[i, column] += vectors[word, column] * positions[place, column]
+            elif distance:
                 for column in range(uint64(vectors.shape[1])):
                     sums[i, column] += vectors[word, column]
 
@@ -52,4 +60,4 @@ def path_scorer(size: int) -> Any:
                 product *= 1.0 + math.exp(-abs(dot))
             scores[i] = shortfall - math.log(product)
 
-    return entry(score_paths, size, reorder=True)
+    return entry(score_paths, reorder=True)

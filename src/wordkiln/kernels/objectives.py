@@ -3,94 +3,110 @@
 Both append to a list of outputs, and prefetch the rows that are unlikely to be in the cache.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from llvmlite import ir
-from numba import uint64
+from numba import int64, uint64
 
 from wordkiln._core.jit import helper
-from wordkiln.kernels.simd import I32, I64, Array, Lanes, Simd, prefetch_row, row_intrinsic
+from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic
+from wordkiln.kernels.rows import Matrix, of_row, prefetch_row, row_address
+from wordkiln.kernels.simd import F32, I32, I64, Lanes, Simd
+from wordkiln.method.huffman import PATH_PADDING
 
-# Links of a path that are copied at once. Paths and lists of outputs need this much room past their end.
-LINKS = 16
+# Links of a path that are copied at once. A list of outputs needs this much room past its end.
+LINKS = PATH_PADDING
 # The nodes above this depth are used so often that they stay in the cache.
 WARM_DEPTH = 10
 
 
-@helper
-def place(row: int, section: tuple[int, int, int]) -> int:
-    """Where this thread trains a row of a matrix: in its own copy if the row is hot."""
-    shared, private, hot = section
-    return row + shared + (row < hot) * (private - shared)
+class Outputs(NamedTuple):
+    """Lists of output vectors. Entries past a list's end are read too, so each must be some row's address."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    rates: np.ndarray
+
+
+class Negatives(NamedTuple):
+    """The words that a job has drawn."""
+
+    rows: np.ndarray
+    rates: np.ndarray
+    lag: int
+    """Positions between two uses of one draw."""
 
 
 @row_intrinsic
 def prefetch_path(simd: Simd, paths: Array, start: ir.Value) -> None:
-    simd.prefetch(paths.address(start), LINKS + 1)
+    simd.prefetch(simd.builder.ptrtoint(paths.pointer(start), I64), LINKS + 1)
 
 
 @row_intrinsic
 def _copy_path(
-    simd: Simd,
-    paths: Array,
-    start: ir.Value,
-    depth: ir.Value,
-    outputs: Array,
-    at: ir.Value,
-    shared: ir.Value,
-    private: ir.Value,
-    hot: ir.Value,
+    simd: Simd, syn1: Fields, paths: Array, start: ir.Value, depth: ir.Value, outputs: Fields, at: ir.Value
 ) -> None:
-    """`place` for a whole path at once. A link is 2 * node + t, so one addition makes it an output."""
-    builder = simd.builder
-    like = Lanes(builder, ir.VectorType(I32, LINKS)(None)).like
-    shared, private, hot = (like(builder.trunc(builder.add(x, x), I32)).value for x in (shared, private, hot))
+    """List many links at once, all at the first node's rate. A link is 2 * node + label."""
+    builder, narrow, wide = simd.builder, ir.VectorType(I32, LINKS), ir.VectorType(I64, LINKS)
+    spread = Lanes(builder, wide(None)).like
+
+    def addresses(rows: Array, nodes: ir.Value) -> ir.Value:
+        # Told that both factors have 32 bits, the processor needs one instruction for four products.
+        row_bytes = builder.and_(spread(rows.row_bytes).value, wide([2**32 - 1] * LINKS))
+        return builder.add(spread(rows.address).value, builder.mul(nodes, row_bytes))
+
     with simd.loop(I64(0), depth, LINKS) as done:
-        links = builder.load(paths.vector_address(builder.add(start, done), LINKS), align=4)
-        placed = builder.add(links, builder.select(builder.icmp_signed("<", links, hot), private, shared))
-        builder.store(placed, outputs.vector_address(builder.add(at, done), LINKS), align=4)
+        links, ones = paths.load(builder.add(start, done), LINKS), narrow([1] * LINKS)
+        nodes = builder.zext(builder.lshr(links, ones), wide)
+        is_hot = builder.icmp_signed("<", nodes, spread(syn1.copies.length).value)
+        rows = builder.select(is_hot, addresses(syn1.copies, nodes), addresses(syn1.shared, nodes))
+        labels = builder.sitofp(builder.and_(links, ones), ir.VectorType(F32, LINKS))
+        outputs.rows.store(builder.add(at, done), rows)
+        outputs.labels.store(builder.add(at, done), labels)
+        outputs.rates.store(builder.add(at, done), Lanes(builder, labels).like(syn1.rates[I64(0)]).value)
 
 
 @helper
 def list_path(
-    size: int,
-    weights: np.ndarray,
-    section: tuple[int, int, int],
-    paths: np.ndarray,
-    start: int,
-    stop: int,
-    outputs: np.ndarray,
-    at: int,
+    size: int, syn1: Matrix, paths: np.ndarray, start: int, stop: int, outputs: Outputs, at: int
 ) -> int:
     """Append the inner nodes of a Huffman path; returns the list's new end."""
-    _copy_path(size, paths, start, stop - start, outputs, at, section)
-    for link in range(start + WARM_DEPTH, stop):
-        prefetch_row(size, weights, section[0] + (paths[uint64(link)] >> 1))
-    return at + stop - start
+    _copy_path(size, syn1, paths, start, stop - start, outputs, at)
+    end = at + stop - start
+    for output in range(at + WARM_DEPTH, end):
+        prefetch_row(size, outputs.rows[uint64(output)])
+    if len(syn1.rates) > 1:
+        for link in range(start, stop):
+            outputs.rates[uint64(at + link - start)] = syn1.rates[uint64(paths[uint64(link)] >> 1)]
+    return end
 
 
 @helper
 def list_negatives(
     size: int,
-    negative: int,
-    weights: np.ndarray,
-    target: int,
-    noise: np.ndarray,
+    count: int,
+    syn1neg: Matrix,
+    word: int,
+    negatives: Negatives,
     position: int,
-    lag: int,
-    outputs: np.ndarray,
+    outputs: Outputs,
     at: int,
 ) -> int:
-    """Append the target and its negatives; returns the list's new end.
+    """Append the target `word` and `count` negatives; returns the list's new end.
 
-    Fetching a random row costs more than training it, so each draw serves `negative` positions while it is in
-    the cache. Those lie `lag` apart, more than a window, so a context word still meets a draw only once.
+    Fetching a random row costs more than training it, so each draw serves `count` positions while it is in
+    the cache. Those lie more than a window apart, so a context word still meets a draw only once.
     """
-    prefetch_row(size, weights, target)
-    prefetch_row(size, weights, noise[uint64(position + (negative - 1) * lag)])
-    outputs[uint64(at)] = 2 * target + 1
+    target = row_address(size, syn1neg, int64(word))
+    prefetch_row(size, target)
+    prefetch_row(size, negatives.rows[uint64(position + (count - 1) * negatives.lag)])
+    outputs.rows[uint64(at)], outputs.labels[uint64(at)] = target, 1
+    outputs.rates[uint64(at)] = of_row(syn1neg.rates, word)
     at += 1
-    for k in range(negative):
-        row = noise[uint64(position + k * lag)]
-        outputs[uint64(at)] = 2 * row
-        at += row != target
+    for use in range(count):
+        draw = uint64(position + use * negatives.lag)
+        outputs.rows[uint64(at)], outputs.labels[uint64(at)] = negatives.rows[draw], 0
+        outputs.rates[uint64(at)] = negatives.rates[draw]
+        at += negatives.rows[draw] != target
     return at

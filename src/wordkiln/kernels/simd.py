@@ -7,17 +7,16 @@ The code here runs while a kernel is compiled and writes LLVM instructions. So a
 from __future__ import annotations
 
 import contextlib
-import inspect
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from wordkiln.method.weights import padded_width
+from wordkiln._core.arithmetic import ceil_div
+from wordkiln._core.jit import cpu_features
 
 F32, I32, I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 CACHE_LINE = 64
@@ -81,39 +80,61 @@ class Lanes:
         return Lanes(self.builder, self.builder.bitcast(scaled, self.value.type))
 
 
+class Piece(NamedTuple):
+    """One register's worth of a row. Only a row's last piece can have fewer floats than there are lanes."""
+
+    number: ir.Value
+    floats: int
+
+
+Strip = list[Piece]
+
+
 class Simd:
-    """Writes code for rows of `size` floats on the processor that Numba compiles for."""
+    """Writes code for rows of `size` floats on the processor that Numba compiles for.
+
+    A row is given by its address, an int64, so rows of several matrices can stand in one list. Nothing past
+    a row's end is read or written, and so any C-contiguous float32 matrix can be trained where it lies.
+    """
 
     def __init__(self, context: Any, builder: ir.IRBuilder, size: int) -> None:
         self.context, self.builder = context, builder
-        triple, _, features = context.codegen().magic_tuple()
-        flags = features.split(",")
+        triple, flags = binding.get_process_triple(), cpu_features(context).split(",")
         self.lanes = 16 if "+avx512f" in flags else 8 if "+avx" in flags else 4
         self.registers = 32 if self.lanes == 16 or triple.startswith(("aarch64", "arm64")) else 16
-        self.width = padded_width(size)
-        self.pieces = -(-size // self.lanes)
+        self.size = size
         self.zero = Lanes(builder, ir.VectorType(F32, self.lanes)(None))
 
-    def load(self, row: ir.Value, piece: ir.Value) -> Lanes:
-        return Lanes(self.builder, self.builder.load(self._piece(row, piece), align=4))
+    def load(self, row: ir.Value, piece: Piece) -> Lanes:
+        """Lanes past the row's end are zero."""
+        loaded = Lanes(self.builder, self.builder.load(self._pointer(row, piece), align=4))
+        if piece.floats == self.lanes:
+            return loaded
+        zeros = Lanes(self.builder, loaded.value.type(None))
+        return loaded.shuffle([min(lane, piece.floats) for lane in range(self.lanes)], zeros)
 
-    def store(self, row: ir.Value, piece: ir.Value, lanes: Lanes) -> None:
-        self.builder.store(lanes.value, self._piece(row, piece), align=4)
+    def store(self, row: ir.Value, piece: Piece, lanes: Lanes) -> None:
+        stored = lanes if piece.floats == self.lanes else lanes.shuffle(range(piece.floats))
+        self.builder.store(stored.value, self._pointer(row, piece), align=4)
 
     def copy(self, source: ir.Value, target: ir.Value) -> None:
         for strip in self.strips(8):
             for piece, lanes in [(piece, self.load(source, piece)) for piece in strip]:
                 self.store(target, piece, lanes)
 
-    def _piece(self, row: ir.Value, piece: ir.Value) -> ir.Value:
-        return self.builder.gep(self.builder.bitcast(row, self.zero.value.type.as_pointer()), [piece])
+    def _pointer(self, row: ir.Value, piece: Piece) -> ir.Value:
+        pieces = self.builder.inttoptr(row, self.zero.value.type.as_pointer())
+        start = self.builder.gep(pieces, [piece.number])
+        return self.builder.bitcast(start, ir.VectorType(F32, piece.floats).as_pointer())
 
     def prefetch(self, address: ir.Value, floats: int) -> None:
         byte = ir.IntType(8).as_pointer()
         signature = ir.FunctionType(ir.VoidType(), [byte, I32, I32, I32])
         fetch = cgutils.get_or_insert_function(self.builder.module, signature, "llvm.prefetch.p0")
-        start = self.builder.bitcast(address, byte)
-        for offset in range(0, 4 * floats, CACHE_LINE):
+        start = self.builder.inttoptr(address, byte)
+        # A row that starts late in a cache line reaches into one more.
+        latest_start = CACHE_LINE - math.gcd(4 * floats, CACHE_LINE)
+        for offset in range(0, latest_start + 4 * floats, CACHE_LINE):
             self.builder.call(fetch, [self.builder.gep(start, [I32(offset)]), I32(1), I32(3), I32(1)])
 
     @contextlib.contextmanager
@@ -121,21 +142,44 @@ class Simd:
         step = I64(step) if isinstance(step, int) else step
         with cgutils.for_range_slice(self.builder, start, stop, step) as (index, _):
             yield index
+            body = self.builder.block
+        if not isinstance(stop, ir.Constant):
+            body.terminator.set_metadata("llvm.loop", self._no_unrolling())
 
-    def strips(self, most: int) -> Iterator[list[ir.Value]]:
-        """Walk along a row in strips of at most `most` pieces; yields each strip's piece numbers."""
-        length = -(-self.pieces // -(-self.pieces // most))
-        whole = self.pieces // length * length
-        with self.loop(I64(0), I64(whole), length) as first:
-            yield [self.builder.add(first, I64(piece)) for piece in range(length)]
-        if whole < self.pieces:
-            yield [I64(piece) for piece in range(whole, self.pieces)]
+    def _no_unrolling(self) -> ir.MDValue:
+        """These loops are short and fill the registers, so LLVM's unrolling only adds branches and spills."""
+        module = self.builder.module
+        hint = module.add_metadata(["llvm.loop.unroll.disable"])
+        node = ir.MDValue(module, [], str(len(module.metadata)))
+        node.operands = (node, hint)  # A loop's metadata starts with a reference to itself.
+        return node
+
+    def strips(self, most: int) -> Iterator[Strip]:
+        """Walk along a row in strips of at most `most` pieces, all about equally long."""
+        whole_pieces, pieces = self.size // self.lanes, ceil_div(self.size, self.lanes)
+        length = ceil_div(pieces, ceil_div(pieces, most))
+        looped = whole_pieces // length * length
+        if looped:
+            with self.loop(I64(0), I64(looped), length) as first:
+                yield [Piece(self.builder.add(first, I64(piece)), self.lanes) for piece in range(length)]
+        if looped < pieces:
+            yield [
+                Piece(I64(piece), min(self.lanes, self.size - piece * self.lanes))
+                for piece in range(looped, pieces)
+            ]
+
+    def pieces(self) -> Iterator[Piece]:
+        return (piece for (piece,) in self.strips(1))
 
     def total(self) -> Total:
         return Total(self.zero)
 
     def sum_each(self, addends: Sequence[Lanes | None]) -> Lanes:
-        """Lane k of the result is the sum of the lanes of `addends[k]`, whose count is a power of two."""
+        """Lane k of the result is the sum of the lanes of `addends[k]`, whose count is a power of two.
+
+        Each level halves the number of vectors. With 2 lanes, (a0, a1) and (b0, b1) become
+        (a0, b1) + (a1, b0), which is (Σa, Σb).
+        """
         level = list(addends)
         lanes = range(self.lanes)
         for distance in (1 << power for power in range(self.lanes.bit_length() - 1)):
@@ -167,71 +211,3 @@ class Total:
     @property
     def value(self) -> Lanes:
         return Lanes(self._builder, self._builder.load(self._slot))
-
-
-class Array:
-    """A C-contiguous NumPy array inside an intrinsic. Obeys NUMBA_BOUNDSCHECK, as Numba's own code does."""
-
-    def __init__(self, simd: Simd, kind: types.Array, value: ir.Value) -> None:
-        self._simd = simd
-        self._array = simd.context.make_array(kind)(simd.context, simd.builder, value)
-
-    def address(self, index: ir.Value, count: int = 1) -> ir.Value:
-        """Where the `count` items from `index` on lie."""
-        builder = self._simd.builder
-        if self._simd.context.enable_boundscheck:
-            for end in index, builder.add(index, I64(count - 1)):
-                cgutils.do_boundscheck(self._simd.context, builder, end, self._array.nitems)
-        return builder.gep(self._array.data, [index])
-
-    def row(self, number: ir.Value) -> ir.Value:
-        return self.address(self._simd.builder.mul(number, I64(self._simd.width)), self._simd.width)
-
-    def __getitem__(self, index: ir.Value) -> ir.Value:
-        item = self._simd.builder.load(self.address(index))
-        return self._simd.builder.zext(item, I64) if item.type == I32 else item
-
-    def vector_address(self, index: ir.Value, count: int) -> ir.Value:
-        vector = ir.VectorType(self._array.data.type.pointee, count)
-        return self._simd.builder.bitcast(self.address(index, count), vector.as_pointer())
-
-
-def row_intrinsic(emit: Callable[..., None]) -> Any:
-    """Make `emit(simd, ...)` callable from Numba as `emit(size, ...)`, where `size` is a constant.
-
-    A parameter annotated `int` takes a constant too. Other numbers arrive as int64 or float32 values.
-    A tuple fills a parameter with each of its items.
-    """
-    constants = [p.annotation in (int, "int") for p in inspect.signature(emit).parameters.values()][1:]
-
-    def convert(simd: Simd, is_constant: bool, kind: Any, value: ir.Value) -> Any:
-        if is_constant:
-            return kind.literal_value
-        if isinstance(kind, types.Array):
-            return Array(simd, kind, value)
-        target = types.float32 if isinstance(kind, types.Float) else types.int64
-        return simd.context.cast(simd.builder, value, kind, target)
-
-    def spread(builder: ir.IRBuilder, kind: Any, value: ir.Value) -> list[tuple[Any, ir.Value]]:
-        if not isinstance(kind, types.BaseTuple):
-            return [(kind, value)]
-        items = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
-        return [leaf for item in items for leaf in spread(builder, *item)]
-
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, packed: list[ir.Value]) -> ir.Value:
-        (size, _), *given = spread(builder, signature.args[0], packed[0])
-        simd = Simd(context, builder, size.literal_value)
-        arguments = zip(constants, given, strict=True)
-        emit(simd, *(convert(simd, is_constant, *argument) for is_constant, argument in arguments))
-        return context.get_dummy_value()
-
-    def typer(_: Any, *arguments: types.Type) -> Any:
-        return types.void(types.StarArgTuple.from_types(arguments)), generate
-
-    return intrinsic(prefer_literal=True)(typer)
-
-
-@row_intrinsic
-def prefetch_row(simd: Simd, weights: Array, row: ir.Value) -> None:
-    # The processor follows a longer row by itself.
-    simd.prefetch(weights.row(row), min(simd.width, 512))

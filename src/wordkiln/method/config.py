@@ -8,20 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln._core.machine import available_cores
+from wordkiln._core.checks import check_choice, is_whole_number, whole_number
 from wordkiln.errors import LimitError, ParameterError
+from wordkiln.method.presets import PRESETS
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "quality": {
-        "alpha": 0.06,
-        "epochs": 20,
-        "sample": 1e-4,
-        "window": 8,
-        "negative": 10,
-        "shuffle": True,
-        "add_outputs": True,
-    },
-}
+MOST_WEIGHTED_WINDOW = 1000
 
 
 def _parameter(default: Any, kind: type, text: str, low: float = 0, high: float = math.inf) -> Any:
@@ -31,6 +22,8 @@ def _parameter(default: Any, kind: type, text: str, low: float = 0, high: float 
 
 @dataclass(frozen=True)
 class Config:
+    """What is trained, and how. Where it runs, such as on how many threads, is no part of this."""
+
     sg: int = _parameter(0, int, "1 for skip-gram, 0 for CBOW.", high=1)
     hs: int = _parameter(0, int, "1 for hierarchical softmax.", high=1)
     negative: int = _parameter(None, int, "Negative words per target: 5, or 0 with hs=1.", high=1000)
@@ -47,13 +40,14 @@ class Config:
     cbow_mean: int = _parameter(1, int, "1 for the mean of the context, 0 for its sum.", high=1)
     average_error: bool = _parameter(False, bool, "Divide CBOW's error among the context words.", high=1)
     shrink_windows: bool = _parameter(True, bool, "Draw each window's radius from 1..window.", high=1)
+    adaptive: bool = _parameter(False, bool, "Give each row a learning rate of its own.", high=1)
+    position_weights: bool = _parameter(False, bool, "CBOW weighs each place in the window.", high=1)
     shuffle: bool = _parameter(False, bool, "Visit the corpus in a new order each epoch.", high=1)
     add_outputs: bool = _parameter(False, bool, "Add each word's output vector to its vector.", high=1)
     max_final_vocab: int | None = _parameter(None, int, "Raise min_count to keep at most this many words.", 1)
     max_vocab_size: int | None = _parameter(None, int, "Prune rare words while counting, as gensim does.", 1)
     sorted_vocab: int = _parameter(1, int, "1 orders words by count, 0 by first appearance.", high=1)
     seed: int = _parameter(1, int, "Seed of every random choice.")
-    workers: int = _parameter(None, int, "Most threads to use: all cores, unless set.", 1)
     compute_loss: bool = _parameter(False, bool, "Measure the loss of each epoch.", high=1)
 
     def __post_init__(self) -> None:
@@ -61,8 +55,6 @@ class Config:
             value = getattr(self, field.name)
             if field.name == "negative" and value is None:
                 value = 0 if self.hs else 5
-            elif field.name == "workers" and (value is None or value == -1):
-                value = available_cores()
             elif field.name == "sample" and value is None:
                 value = 0
             elif field.name == "seed" and value is None:
@@ -74,10 +66,22 @@ class Config:
             raise ParameterError("hs=0 and negative=0 leave nothing to train. Set hs=1 or negative above 0.")
         if self.add_outputs and not self.negative:
             raise ParameterError("add_outputs needs negative above 0, since only then do words have outputs.")
+        if self.position_weights and self.sg:
+            raise ParameterError("position_weights weighs the context of CBOW, and needs sg=0.")
+        if self.position_weights and self.window > MOST_WEIGHTED_WINDOW:
+            raise LimitError(f"With position_weights, the limit of window is {MOST_WEIGHTED_WINDOW:,}.")
         if self.alpha == 0:
             raise ParameterError("alpha must be above 0.")
         if self.min_alpha > self.alpha:
             raise ParameterError(f"min_alpha ({self.min_alpha:g}) must not be above alpha ({self.alpha:g}).")
+
+    def reach(self, longest_sentence: int) -> int:
+        """The most words that a window has on one side, in sentences up to this long."""
+        return min(self.window, max(1, longest_sentence - 1))
+
+    def mean_context(self, reach: int) -> int:
+        """The words in a window on average, away from a sentence's ends."""
+        return reach + 1 if self.shrink_windows else 2 * reach
 
 
 PARAMETERS = tuple(field.name for field in dataclasses.fields(Config))
@@ -90,18 +94,22 @@ def completed(given: dict[str, Any]) -> dict[str, Any]:
     name = given.get("preset")
     if name is None:
         return given
-    if name not in tuple(PRESETS):
-        raise ParameterError(f"preset must be one of {', '.join(PRESETS)}, not {name!r}.")
+    check_choice("preset", name, PRESETS)
     # hs=1 means hierarchical softmax alone, with a preset too.
     tree_only = {"negative": 0, "add_outputs": False} if given.get("hs") and not given.get("negative") else {}
     return PRESETS[name] | tree_only | given
 
 
+def checked_workers(workers: int | None) -> int | None:
+    """The most threads to use. None stands for all cores, of whichever machine does the work."""
+    return None if workers is None or workers == -1 else whole_number("workers", workers, 1)
+
+
 def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:
-    is_number = isinstance(value, numbers.Integral | np.bool_) or (
-        isinstance(value, numbers.Real) and math.isfinite(value)
-    )
-    is_of_kind = is_number and (kind is float or value == int(value))
+    # gensim's scripts write sg=True and negative=False.
+    is_of_kind = is_whole_number(value) or isinstance(value, bool | np.bool_)
+    if kind is float and isinstance(value, numbers.Real):
+        is_of_kind = is_of_kind or math.isfinite(value)
     if is_of_kind and low <= value <= high:
         return kind(value)
     if high == 1:

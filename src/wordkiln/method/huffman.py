@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 ROOT = -1
+# The kernels read this many links at a time, also at the end of the last path.
+PATH_PADDING = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +48,8 @@ class Tree:
         words, nodes = len(self.word_links), len(self.node_links)
         if len(counts) == words:
             return self
-        starts, steps = self.paths
-        node_weights = np.bincount(steps >> 1, np.repeat(counts[:words], np.diff(starts)), nodes)
+        starts, paths = self.paths
+        node_weights = np.bincount(paths >> 1, np.repeat(counts[:words], np.diff(starts)), nodes)
         sibling = np.abs(np.concatenate((counts[:words], node_weights)) - counts[words:].sum()).argmin()
         old = np.concatenate((self.word_links, self.node_links))
         fork_link, old[sibling] = old[sibling], 2 * nodes + 1
@@ -61,9 +63,22 @@ class Tree:
             np.concatenate((old[words:], [fork_link], new_nodes), dtype=np.int32),
         )
 
+    def take(self, rows: np.ndarray) -> "Tree":
+        """This tree for the words of `rows`, in that order."""
+        return Tree(self.word_links[rows], self.node_links)
+
     @cached_property
+    def depth(self) -> int:
+        return int(np.diff(self.paths[0]).max())
+
+    @property
     def paths(self) -> tuple[np.ndarray, np.ndarray]:
-        """(starts, steps): word w's links from the root down are steps[starts[w]:starts[w + 1]]."""
+        """(starts, links): word w's links from the root down are links[starts[w]:starts[w + 1]]."""
+        starts, links = self.padded_paths
+        return starts, links[:-PATH_PADDING]
+
+    @cached_property
+    def padded_paths(self) -> tuple[np.ndarray, np.ndarray]:
         levels = []
         words = np.flatnonzero(self.word_links != ROOT).astype(np.int32)
         links = self.word_links[words]
@@ -75,7 +90,11 @@ class Tree:
             if not (climbing := links != ROOT).all():
                 words, links = words[climbing], links[climbing]
         starts = np.concatenate(([0], np.cumsum(depths)))
-        steps = np.empty(starts[-1], np.int32)
+        paths = np.zeros(starts[-1] + PATH_PADDING, np.int32)
         for height, (words, links) in enumerate(levels, 1):
-            steps[starts[1:][words] - height] = links
-        return starts, steps
+            paths[starts[1:][words] - height] = links
+        return starts, paths
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray, np.ndarray]]:
+        # Without the paths, which are many times as large.
+        return Tree, (self.word_links, self.node_links)

@@ -1,5 +1,7 @@
 """The two distributions of training: which tokens are kept, and which words are drawn as negatives."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 # A probability is stored as a whole number of these parts.
@@ -32,6 +34,8 @@ def alias_table(probabilities: np.ndarray) -> np.ndarray:
 
     Light words (under the mean) are topped up in turn by heavy ones. A heavy word that has given too much is
     topped up by the next, so running sums settle every row without a loop.
+
+    For (1/4, 3/4), row 0 gives word 0 half of the time and else word 1, and row 1 always gives word 1.
     """
     scaled = probabilities * len(probabilities)
     is_heavy = scaled >= min(1.0, scaled.max())
@@ -43,3 +47,16 @@ def alias_table(probabilities: np.ndarray) -> np.ndarray:
     alias[heavy[:-1]] = heavy[1:]
     scaled[heavy] = 1 + spare - taken[np.minimum(np.searchsorted(taken, spare), len(light))]
     return np.stack((thresholds(scaled), alias.astype(np.uint32)), axis=1)
+
+
+class Noise(NamedTuple):
+    """The distribution that negative words are drawn from."""
+
+    probabilities: np.ndarray
+    aliases: np.ndarray
+    likeliest: float
+
+    @classmethod
+    def of(cls, counts: np.ndarray, exponent: float) -> "Noise":
+        probabilities = noise_probabilities(counts, exponent)
+        return cls(probabilities, alias_table(probabilities), float(probabilities.max()))

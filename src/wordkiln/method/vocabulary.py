@@ -1,78 +1,128 @@
-"""Which of the counted words get a vector, and in what order."""
+"""A model's words, and all that training derives from their counts."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import functools
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
-from wordkiln.errors import ParameterError
+from wordkiln.method.huffman import Tree
+from wordkiln.method.sampling import Noise, keep_probabilities
 
-RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
-TrimRule = Callable[[Any, int, int], int]
+Word = str | int
+# A chance of being kept is stored as a whole number of these parts, as in gensim's "sample_int".
+SAMPLE_PARTS = 2**32 - 1
+NEW = -1
+"""In place of a row: the word has none."""
 
 
-@dataclass(frozen=True)
-class Census:
-    """Distinct words in order of first appearance. Only those that are asked for become Python objects."""
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Word `keys[i]` owns row i of the weights.
 
+    Nothing here is changed in place, so the tables that are derived from it are made once and kept.
+    """
+
+    keys: list[Word]
     counts: np.ndarray
-    words: Callable[[np.ndarray], list[Any]]
+    keep_parts: np.ndarray
+    """The chance that subsampling keeps each word, or 0 where it is to follow from the counts."""
+    sample: float | None = None
+    """The setting under which `keep_parts` holds."""
+    tree: Tree | None = None
+    _noises: dict[float, Noise] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, frequencies: Mapping[Any, int]) -> "Census":
-        words, counts = list(frequencies), np.array(list(frequencies.values()))
-        if counts.dtype.kind not in "iuf" or not ((counts >= 0) & (counts < 2**62) & (counts % 1 == 0)).all():
-            raise ParameterError("Word frequencies must be whole numbers, 0 or more.")
-        return cls(counts.astype(np.int64), lambda chosen: [words[index] for index in chosen.tolist()])
+    def of(cls, keys: Sequence[Word], counts: np.ndarray, sample: float, tree: bool = False) -> "Vocabulary":
+        """Of counted words. `tree` builds the Huffman tree that hierarchical softmax needs."""
+        counts = np.array(counts, np.int64)
+        return cls(
+            list(keys), counts, keep_parts(counts, sample), sample, Tree.build(counts) if tree else None
+        )
 
-    def as_dict(self) -> dict[Any, int]:
-        seen = np.flatnonzero(self.counts)
-        return dict(zip(self.words(seen), self.counts[seen].tolist(), strict=True))
+    @classmethod
+    def empty(cls) -> "Vocabulary":
+        return cls([], np.zeros(0, np.int64), np.zeros(0, np.uint32))
 
-    def passing(self, candidates: np.ndarray, min_count: int, trim_rule: TrimRule | None) -> np.ndarray:
-        """Those of `candidates` that the rule keeps or, where it has no view, that reach `min_count`."""
-        counts = self.counts[candidates]
-        kept = counts >= min_count
-        if trim_rule is not None:
-            for index, (word, count) in enumerate(zip(self.words(candidates), counts.tolist(), strict=True)):
-                verdict = trim_rule(word, count, min_count)
-                kept[index] = verdict == RULE_KEEP or (verdict != RULE_DISCARD and kept[index])
-        return candidates[kept]
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        # Without the derived tables.
+        return Vocabulary, tuple(getattr(self, part.name) for part in fields(self) if part.init)
+
+    @functools.cached_property
+    def index(self) -> dict[Word, int]:
+        return dict(zip(self.keys, itertools.count()))
+
+    def rows_of(self, words: Sequence[Word]) -> np.ndarray:
+        """Each word's row, or NEW."""
+        return np.fromiter(map(self.index.get, words, itertools.repeat(NEW)), np.int32, len(words))
+
+    @functools.cached_property
+    def keep(self) -> np.ndarray:
+        """The chance that subsampling keeps each word."""
+        if self.keep_parts.all():
+            return self.keep_parts / SAMPLE_PARTS
+        from_counts = keep_probabilities(self.counts, self.sample or 0) if self.counts.any() else 1
+        return np.where(self.keep_parts > 0, self.keep_parts / SAMPLE_PARTS, from_counts)
+
+    def noise(self, exponent: float) -> Noise:
+        if exponent not in self._noises:
+            self._noises.clear()
+            self._noises[exponent] = Noise.of(self.counts, exponent)
+        return self._noises[exponent]
+
+    def with_sample(self, sample: float) -> "Vocabulary":
+        if sample == self.sample:
+            return self
+        return replace(self, keep_parts=keep_parts(self.counts, sample), sample=sample)
+
+    def with_tree(self) -> "Vocabulary":
+        return self if self.tree else replace(self, tree=Tree.build(self.counts))
+
+    def trace(self, keys: Sequence[Word]) -> np.ndarray:
+        """The row here that each of `keys` descends from, or NEW.
+
+        A key that stands where a vanished one stood is that word under a new name.
+        """
+        sources = self.rows_of(keys)
+        is_vanished = np.ones(len(self), bool)
+        is_vanished[sources[sources != NEW]] = False
+        unknown = np.flatnonzero(sources[: len(self)] == NEW)
+        renamed = unknown[is_vanished[unknown]]
+        sources[renamed] = renamed
+        return sources
+
+    def rearranged(
+        self, keys: Sequence[Word], sources: np.ndarray, counts: np.ndarray, keep_parts: np.ndarray
+    ) -> "Vocabulary":
+        """This vocabulary grown, reordered or cut down to `keys`, which descend from the rows `sources`.
+
+        Each word keeps its place in the tree, and so the nodes' weights keep their meaning.
+        """
+        tree = None
+        if self.tree:
+            is_new = sources == NEW
+            leaves = np.where(is_new, len(self) + np.cumsum(is_new) - 1, sources)
+            leaf_counts = np.pad(self.counts, (0, int(is_new.sum())))
+            leaf_counts[leaves] = counts
+            tree = self.tree.grown(leaf_counts).take(leaves)
+        return Vocabulary(
+            list(keys), counts.astype(np.int64), keep_parts.astype(np.uint32), self.sample, tree
+        )
 
 
-def effective_min_count(counts: np.ndarray, min_count: int, most_words: int | None) -> int:
-    """The least count, from `min_count` up, that leaves at most `most_words`."""
-    if most_words is None or most_words >= len(counts):
-        return min_count
-    return max(min_count, int(np.sort(counts)[-most_words - 1]) + 1)
+def keep_parts(counts: np.ndarray, sample: float) -> np.ndarray:
+    return np.ceil(keep_probabilities(counts, sample) * SAMPLE_PARTS).astype(np.uint32)
 
 
-def by_falling_count(counts: np.ndarray) -> np.ndarray:
-    """Ties come in reverse order."""
-    return np.argsort(counts, kind="stable")[::-1]
-
-
-def count_with_pruning(
-    census: Census, ids: np.ndarray, offsets: np.ndarray, most_words: int, trim_rule: TrimRule | None
-) -> tuple[Census, np.ndarray]:
-    """Count as gensim's `max_vocab_size` does, and say which words are left.
-
-    After each sentence that leaves too many words, those under a threshold are forgotten and it rises by one.
-    """
-    pruned = Census(np.zeros_like(census.counts), census.words)
-    sentence, threshold, alive = 0, 1, 0
-    while sentence < len(offsets) - 1:
-        # So few tokens cannot pass the limit, and are counted in one go.
-        safe = offsets[sentence] + min(most_words - alive, 2**20)
-        following = max(sentence + 1, int(np.searchsorted(offsets, safe, side="right")) - 1)
-        seen, times = np.unique(ids[offsets[sentence] : offsets[following]], return_counts=True)
-        alive += int(np.count_nonzero(pruned.counts[seen] == 0))
-        pruned.counts[seen] += times
-        sentence = following
-        if alive > most_words:
-            kept = pruned.passing(np.flatnonzero(pruned.counts), threshold, trim_rule)
-            counts = pruned.counts[kept]
-            pruned.counts[:] = 0
-            pruned.counts[kept], alive, threshold = counts, len(kept), threshold + 1
-    return pruned, np.flatnonzero(pruned.counts)
+def taken(values: np.ndarray, sources: np.ndarray, fill: float, out: np.ndarray | None = None) -> np.ndarray:
+    """What `values` has for each word, after the words were rearranged. New words get `fill`."""
+    result = np.empty((len(sources), *values.shape[1:]), values.dtype) if out is None else out
+    if len(values):
+        np.take(values.astype(result.dtype, copy=False), sources, axis=0, out=result, mode="clip")
+    result[(sources == NEW) | (sources >= len(values))] = fill
+    return result

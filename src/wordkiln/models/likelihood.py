@@ -1,45 +1,47 @@
 """The model as a language model: the probability of a word, given an input."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
-from wordkiln._core.machine import available_cores
+from wordkiln._core.parallel import map_in_order
+from wordkiln.kernels.likelihood import path_scorer, sum_contexts
 from wordkiln.method.config import Config
 from wordkiln.method.huffman import Tree
+from wordkiln.method.vocabulary import Vocabulary
+from wordkiln.method.weights import INPUTS, Weights
+from wordkiln.models.recommend import Predictor
 
 # Bounds the memory that one pass over a stretch of text takes.
 PIECE_VALUES = 2**22
 
 
-def flat_log_probabilities(inputs: np.ndarray, syn1neg: np.ndarray) -> np.ndarray:
-    """log p(word | input) for every word, by a softmax over the outputs of negative sampling."""
-    scores = inputs @ syn1neg.T
-    scores -= scores.max(axis=-1, keepdims=True)
-    scores -= np.log(np.exp(scores).sum(axis=-1, keepdims=True))
-    return scores
-
-
-def tree_log_probabilities(x: np.ndarray, syn1: np.ndarray, tree: Tree) -> np.ndarray:
-    """log p(word | x) for every word, under hierarchical softmax."""
-    starts, paths = tree.paths
-    scores = (syn1 @ x).astype(np.float64)
-    by_link = -np.logaddexp(0, np.stack((scores, -scores), axis=1)).ravel()
-    return np.add.reduceat(by_link[paths], starts[:-1]) if len(paths) else np.zeros(1)
+def predictor(config: Config, vocabulary: Vocabulary, weights: Weights) -> Predictor:
+    """For contexts in no order, in which every word gets the mean of the position weights."""
+    scale = weights["positions"].mean(axis=0) if config.position_weights else 1
+    return Predictor(
+        keys=vocabulary.keys,
+        rows=vocabulary.index,
+        inputs=lambda rows: weights[INPUTS][rows] * scale,
+        outputs=weights["syn1neg" if config.negative else "syn1"],
+        tree=None if config.negative else vocabulary.tree,
+        counts=vocabulary.counts,
+        ns_exponent=config.ns_exponent,
+        is_mean=bool(config.cbow_mean),
+    )
 
 
 def score_sentences(
     words: np.ndarray,
     offsets: np.ndarray,
-    vectors: np.ndarray,
-    outputs: np.ndarray,
-    tree: Tree | None,
     config: Config,
+    vocabulary: Vocabulary,
+    weights: Weights,
+    workers: int | None,
 ) -> np.ndarray:
     """Each sentence's log-probability: the sum over all that training predicts, with full windows."""
-    from wordkiln.kernels.likelihood import sum_contexts
-
-    reach = min(config.window, int(np.diff(offsets).max(initial=0)))
+    vectors = np.asarray(weights[INPUTS], np.float32)
+    outputs, tree = (weights["syn1"], vocabulary.tree) if config.hs else (weights["syn1neg"], None)
+    positions = np.array(weights["positions"] if config.position_weights else np.zeros((0, 0)), np.float32)
+    reach = config.reach(int(np.diff(offsets).max(initial=0)))
     piece = max(1, PIECE_VALUES // (8 * (config.vector_size + 8 * reach)))
 
     def score_piece(start: int) -> tuple[int, np.ndarray]:
@@ -57,7 +59,7 @@ def score_sentences(
             inputs, sources = vectors[distinct], places[others - firsts[0]]
         else:
             inputs = np.zeros((len(centres), config.vector_size), np.float32)
-            sum_contexts(vectors, words, centres, firsts, ends, inputs)
+            sum_contexts(vectors, positions, words, centres, firsts, ends, inputs)
             if config.cbow_mean:
                 inputs /= np.maximum(sizes, 1).astype(np.float32)[:, None]
             owners = sources = np.arange(len(centres))
@@ -65,12 +67,12 @@ def score_sentences(
         return sentences[0], np.bincount(sentences[owners] - sentences[0], scores)
 
     totals = np.zeros(len(offsets) - 1)
-    with ThreadPoolExecutor(min(config.workers, available_cores())) as pool:
-        # The flat softmax is a matrix product, which uses every core by itself.
-        mapper = pool.map if tree and len(words) > piece else map
-        for first, sums in mapper(score_piece, range(0, len(words), piece)):
+    starts = ((start,) for start in range(0, len(words), piece))
+    # The flat softmax is a matrix product, which uses every core by itself.
+    with map_in_order(score_piece, starts, workers if tree else 1) as pieces:
+        for first, sums in pieces:
             totals[first : first + len(sums)] += sums
-    return totals
+    return totals.astype(np.float32)
 
 
 def _score_pairs(
@@ -79,13 +81,17 @@ def _score_pairs(
     """log p(targets[i] | inputs[sources[i]])"""
     scores = np.empty(len(targets))
     if tree:
-        from wordkiln.kernels.likelihood import path_scorer
-
         path_scorer(outputs.shape[1])(inputs, sources, targets, *tree.paths, outputs, scores)
         return scores
     batch = max(1, PIECE_VALUES // len(outputs))
     for first in range(0, len(inputs), batch):
         chosen = np.flatnonzero((sources >= first) & (sources < first + batch))
-        table = flat_log_probabilities(inputs[first : first + batch], outputs)
+        table = _log_softmax(inputs[first : first + batch] @ outputs.T)
         scores[chosen] = table[sources[chosen] - first, targets[chosen]]
+    return scores
+
+
+def _log_softmax(scores: np.ndarray) -> np.ndarray:
+    scores -= scores.max(axis=-1, keepdims=True)
+    scores -= np.log(np.exp(scores).sum(axis=-1, keepdims=True))
     return scores

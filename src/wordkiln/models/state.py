@@ -1,199 +1,266 @@
-"""What a model holds, and how its parts are kept in step."""
+"""The one place where `wv`, which users change at will, meets the plain values that training works on."""
 
 import contextlib
-import dataclasses
-import itertools
+import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkiln.errors import DivergenceError, ParameterError, VocabularyError
-from wordkiln.method.config import PARAMETERS, Config
-from wordkiln.method.huffman import Tree
-from wordkiln.method.vocabulary import TrimRule
-from wordkiln.method.weights import check_fits, with_rows
-from wordkiln.progress import SILENT, Progress
+from wordkiln._core.parallel import uninterrupted
+from wordkiln.errors import DivergenceError, ParameterError, TrainingError, VocabularyError
+from wordkiln.method.config import Config
+from wordkiln.method.publishing import Publication, derived_vectors, publishes_inputs, row_checksums
+from wordkiln.method.vocabulary import NEW, Vocabulary
+from wordkiln.method.weights import INPUTS, Weights, aligned_copy, check_fits, random_vectors
+from wordkiln.training.task import checked_locks
 from wordkiln.vectors import KeyedVectors
 
-if TYPE_CHECKING:
-    from wordkiln.phrases import FrozenPhrases
-    from wordkiln.training.backend import Backend
 
-# Plain facts that the file keeps, with their values in a new model.
-FACTS: dict[str, Any] = {
-    "comment": None,
-    "corpus_count": 0,
-    "corpus_total_words": 0,
-    "empty_rows": 0,
-    "effective_min_count": 0,
-    "train_count": 0,
-    "total_train_time": 0.0,
-    "built_with_sample": None,
-    "losses": (),
-    "lifecycle_events": (),
-    "phrase_settings": None,
-}
+class Values(NamedTuple):
+    vocabulary: Vocabulary
+    weights: Weights
+    publication: Publication | None = None
+    """None while `wv.vectors` is the input matrix itself."""
 
 
 class ModelState:
-    """Each parameter is a plain attribute, as in gensim; `config` checks them whenever they are used."""
+    """Every method starts by reading the user's changes out of `wv`, and replaces the values all at once."""
 
-    comment: Any
-    corpus_count: int
-    corpus_total_words: int
-    empty_rows: int
-    effective_min_count: int
-    train_count: int
-    total_train_time: float
-    built_with_sample: float | None
-    losses: tuple[float, ...]
-    """The loss of each epoch of the latest training, if `compute_loss` was set."""
-    lifecycle_events: tuple[dict[str, Any], ...]
-    phrase_settings: dict[str, Any] | None
+    _values: Values
 
-    def __init__(self, config: Config) -> None:
-        vars(self).update(FACTS, **dataclasses.asdict(config))
-        self.wv = KeyedVectors(config.vector_size)
-        self.syn1: np.ndarray | None = None
-        self.syn1neg: np.ndarray | None = None
-        self.tree: Tree | None = None
-        self.outputs_added: np.ndarray | None = None
-        """Which words' vectors now hold their outputs too, through `add_outputs`."""
-        self.phrases: FrozenPhrases | None = None
-        self.raw_vocab: dict[Any, int] = {}
-        self.running_training_loss = 0.0
-        self.client: Any = None
-        self.progress: Progress = SILENT
-        self._output_keys: list[Any] = []
-        self._has_diverged = False
-        self._unfinished_run: str | None = None
-        self._default_trim_rule: TrimRule | None = None
-        self._default_callbacks: tuple[Any, ...] = ()
-
-    if TYPE_CHECKING:
-
-        def __getattr__(self, parameter: str) -> Any: ...
-
-        def __setattr__(self, parameter: str, value: Any) -> None: ...
-
-    @property
-    def config(self) -> Config:
-        return self._config_with()
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        """The parameters as they stand, unchecked."""
-        return {name: getattr(self, name) for name in PARAMETERS}
-
-    def _config_with(self, **overrides: Any) -> Config:
-        return Config(**self.parameters | {name: v for name, v in overrides.items() if v is not None})
-
-    @property
-    def layer1_size(self) -> int:
-        return int(self.vector_size)
-
-    @property
-    def iter(self) -> int:
-        """The name that `epochs` had in gensim 3."""
-        return int(self.epochs)
-
-    def __repr__(self) -> str:
-        return (
-            f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
-        )
+    def __init__(self, wv: KeyedVectors, values: Values | None = None) -> None:
+        self.wv = wv
+        self.has_diverged = False
+        self._training: Config | None = None
+        """Set while kernels are at work on the weights. Between epochs, in a callback, they are not."""
+        self._lock = threading.RLock()
+        self._keep(values or Values(Vocabulary.empty(), Weights({}, np.zeros(0, np.float32))))
 
     def __getstate__(self) -> dict[str, Any]:
-        # Connections, progress bars and users' functions belong to this process.
-        return vars(self) | {
-            "client": None,
-            "progress": SILENT,
-            "_default_trim_rule": None,
-            "_default_callbacks": (),
-        }
+        return vars(self) | {"_lock": None, "_training": None}
 
-    def _backend(self) -> "Backend":
-        if self.client is not None:
-            from wordkiln.training.cluster import ClusterBackend
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
-            return ClusterBackend(self.client)
-        from wordkiln.training.threads import ThreadBackend
+    @property
+    def locks(self) -> np.ndarray:
+        return checked_locks(self.wv.vectors_lockf, len(self.wv))
 
-        return ThreadBackend()
+    def current(self) -> Values:
+        """The values, after whatever the user has done to `wv`: added, reordered, removed or edited words."""
+        with self._lock:
+            return self._keep(self._with_edited_vectors(self._with_edited_words()))
 
-    def _counts(self) -> np.ndarray:
-        self.wv.allocate_vecattrs(["count"], [np.int64])
-        counts = self.wv.expandos["count"] = np.asarray(self.wv.expandos["count"], np.int64)
-        return counts
+    def fitted(self, config: Config) -> Values:
+        """The current values, with all that `config` needs: parameters may have changed since last time."""
+        with self._lock:
+            vocabulary, weights, publication = self.current()
+            if not len(vocabulary):
+                raise VocabularyError("The model has no vocabulary yet. Call build_vocab() first.")
+            if config.sample != vocabulary.sample:
+                vocabulary = vocabulary.with_sample(config.sample)
+                self.wv.expandos["sample_int"] = vocabulary.keep_parts.copy()
+            vocabulary = vocabulary.with_tree() if config.hs else vocabulary
+            return self._keep(Values(vocabulary, weights.completed(config, vocabulary), publication))
 
-    def _rows_of(self, words: list[Any]) -> np.ndarray:
-        """Each word's row, or -1."""
-        return np.fromiter(map(self.wv.key_to_index.get, words, itertools.repeat(-1)), np.int32, len(words))
+    def matrix(self, name: str) -> np.ndarray | None:
+        """Scripts ask for this in loops over the words, so a full look at `wv` is taken only on a sign.
 
-    def _fit_outputs(self, config: Config) -> None:
-        """Give each word of `wv` its outputs; they may have come through `add_vectors`."""
-        words, size = self.wv.vectors.shape
-        if not words:
+        After words were removed, it stays as it was until the model is used, for the script to cut it too.
+        """
+        keys, known = self.wv.index_to_key, len(self._values.vocabulary)
+        if len(keys) > known or (len(keys) == known and keys is not self._keys_seen):
+            with contextlib.suppress(ParameterError):  # Half-way through an edit.
+                self.current()
+        return self._values.weights.matrices.get(name)
+
+    def set_matrix(self, name: str, matrix: np.ndarray | None) -> None:
+        with self._changing():
+            self.matrix(name)
+            array = None if matrix is None else np.asarray(matrix)
+            self._values = self._values._replace(weights=self._values.weights.with_matrix(name, array))
+
+    def start(self, vocabulary: Vocabulary, config: Config, keep_attributes: bool = False) -> None:
+        """Begin afresh, with untrained weights."""
+        vocabulary = vocabulary.with_tree() if config.hs else vocabulary
+        with self._changing():
+            weights = Weights.start(config, vocabulary)
+            if keep_attributes:
+                self.wv.vectors, self.wv.vector_size = weights[INPUTS], config.vector_size
+            else:
+                self.wv.replace(list(vocabulary.keys), weights[INPUTS], vocabulary.counts.copy())
+            self.wv.expandos["sample_int"] = vocabulary.keep_parts.copy()
+            self._keep(Values(vocabulary, weights))
+            self.has_diverged = False
+
+    def restart(self, config: Config) -> None:
+        """`start` with the words that `wv` has now."""
+        if not len(self.wv):
             raise VocabularyError("The model has no vocabulary yet. Call build_vocab() first.")
-        known = max(
-            len(self.tree.word_links) if self.tree else 0, 0 if self.syn1neg is None else len(self.syn1neg)
+        counts, keep_parts = (np.array(column) for column in self._columns())
+        vocabulary = Vocabulary(
+            list(self.wv.index_to_key), counts, keep_parts, self._values.vocabulary.sample
         )
-        sizes = {size, config.vector_size} | {m.shape[1] for m in (self.syn1, self.syn1neg) if m is not None}
-        if len(sizes) > 1 or words != len(self.wv) or words < known:
-            raise ParameterError(
-                f"wv has {len(self.wv):,} keys and a {words:,} x {size} matrix, which does not fit a model "
-                f"of {known:,} words with vector_size={config.vector_size}."
-            )
-        self._follow_keys()
-        check_fits(words, size, 1 + config.hs + bool(config.negative))
-        if config.hs:
-            self.tree = self.tree.grown(self._counts()) if self.tree else Tree.build(self._counts())
-            self.syn1 = with_rows(self.syn1, words, size)
-        if config.negative:
-            self.syn1neg = with_rows(self.syn1neg, words, size)
+        self.start(vocabulary, config, keep_attributes=True)
 
-    def _follow_keys(self) -> None:
-        """If the words of `wv` were reordered, reorder their outputs to match."""
-        keys, known = self.wv.index_to_key, self._output_keys
-        if keys == known:
-            return
-        if keys[: len(known)] != known and set(keys) >= set(known):
-            order = np.concatenate((rows := self._rows_of(known), np.setdiff1d(np.arange(len(keys)), rows)))
-            places = np.argsort(order)
-            if self.syn1neg is not None:
-                self.syn1neg = with_rows(self.syn1neg, len(keys), self.wv.vector_size)[places]
-            if self.tree:
-                tree = self.tree.grown(self._counts()[order])
-                self.tree = Tree(tree.word_links[places], tree.node_links)
-            if self.outputs_added is not None:
-                self.outputs_added = np.pad(self.outputs_added, (0, len(keys) - len(self.outputs_added)))[
-                    places
-                ]
-        self._output_keys = list(keys)
+    def grow(self, addition: Vocabulary, more_counts: np.ndarray, config: Config) -> None:
+        """Add the new words of `addition`, and take its chances of being kept for all of its words.
 
-    def _input_vectors(self, rows: list[int] | slice = slice(None)) -> np.ndarray:
-        """The vectors as training knows them, without what `add_outputs` added."""
-        if self.outputs_added is None or self.syn1neg is None:
-            return self.wv.vectors[rows]
-        added = np.pad(self.outputs_added, (0, len(self.wv) - len(self.outputs_added)))
-        return self.wv.vectors[rows] - self.syn1neg[rows] * added[rows, None]
+        `more_counts` is added to the counts of the words that are known already.
+        """
+        with self._changing():
+            known = self.fitted(config).vocabulary
+            rows = known.rows_of(addition.keys)
+            new = np.flatnonzero(rows == NEW)
+            check_fits(config, len(known) + len(new))
+            rows[new] = len(known) + np.arange(len(new))
+            self.wv.add_vectors([addition.keys[i] for i in new], random_vectors(config, len(new), len(known)))
+            self.wv.allocate_vecattrs(["count", "sample_int"], [np.int64, np.uint32])
+            self.wv.expandos["count"] = np.concatenate((known.counts + more_counts, addition.counts[new]))
+            self.wv.expandos["sample_int"][rows] = addition.keep_parts
+            self.fitted(config).weights.passes[len(known) :] = 0
+
+    def import_vectors(self, rows: np.ndarray, vectors: np.ndarray) -> None:
+        with self._changing():
+            self.wv.vectors = np.require(self.wv.vectors, requirements="W")
+            self.wv.vectors[rows] = vectors
+            self.current().weights.passes[rows] = np.inf
 
     @contextlib.contextmanager
-    def _training(self) -> Iterator[None]:
-        """Within this, `wv` holds the input vectors alone."""
-        if self.outputs_added is not None:
-            self.wv.vectors, self.outputs_added = self._input_vectors(), None
+    def training(self, config: Config) -> Iterator[Values]:
+        """Values that can be trained in place. However the block ends, `wv` then shows what was trained."""
+        with self._lock:
+            vocabulary, weights, publication = self.fitted(config)
+            weights = weights.writable(config)
+            if publication is None:
+                self.wv.vectors = weights[INPUTS]
+            if publication is None and not publishes_inputs(config):
+                inputs = aligned_copy(weights[INPUTS])
+                weights = weights.with_matrix(INPUTS, inputs)
+                publication = Publication.begin(inputs, self._is_locked())
+            values = self._keep(Values(vocabulary, weights, publication))
         try:
-            yield
+            with self._lock:
+                self._training = config
+            yield values
         except DivergenceError:
-            self._has_diverged = True
+            self.has_diverged = True
             raise
         finally:
-            if self.add_outputs and self.syn1neg is not None and not self._has_diverged:
-                self.outputs_added = np.resize(np.asarray(self.wv.vectors_lockf) != 0, len(self.wv))
-                self.wv.vectors = self.wv.vectors + self.syn1neg * self.outputs_added[:, None]
-        self._unfinished_run = None
+            self._training = None
+            if publication is None and self.wv.vectors is not weights[INPUTS]:
+                self._recover_inputs(values)
+            self._publish(config)
 
-    def add_lifecycle_event(self, event_name: str, log_level: int | None = None, **event: Any) -> None:
-        """Keep a note, of JSON values, that is saved with the model."""
-        self.lifecycle_events = (*self.lifecycle_events, {"event": event_name, **event})
+    def for_saving(self) -> Values:
+        """The current values. In the middle of training, `wv` is first brought up to date."""
+        if config := self._training:
+            self._publish(config)
+        return self.current()
+
+    def _publish(self, config: Config) -> None:
+        """Bring `wv` up to date, where it stands apart from the inputs."""
+        if self._values.publication and not self.has_diverged:
+            # Cut short, it would leave new vectors beside old checksums, which look like the user's edits.
+            uninterrupted(lambda: self._write_vectors(config))
+
+    def _write_vectors(self, config: Config) -> None:
+        with self._lock:
+            vocabulary, weights, publication = self.current()
+            if not publication:
+                return
+            vectors = derived_vectors(weights, config)
+            vectors[publication.is_as_set] = weights[INPUTS][publication.is_as_set]
+            published = self.wv.vectors = np.require(self.wv.vectors, np.float32, ["C", "W"])
+            np.copyto(published, vectors, where=~self._is_locked()[:, None])
+            publication = replace(publication, checksums=row_checksums(published))
+            is_shared_again = publishes_inputs(config) and not self._training
+            self._keep(Values(vocabulary, weights, None if is_shared_again else publication))
+
+    def _recover_inputs(self, trained: Values) -> None:
+        """Another thread has given `wv` a new matrix during training, as adding a vector does."""
+        rows = trained.vocabulary.rows_of(self.wv.index_to_key)
+        self.wv.vectors[rows != NEW] = trained.weights[INPUTS][rows[rows != NEW]]
+
+    @contextlib.contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock:
+            self._refuse_during_training()
+            yield
+
+    def _refuse_during_training(self) -> None:
+        if self._training:
+            raise TrainingError(
+                "The model's words and matrices cannot change during an epoch. Wait for train() to return, "
+                "or change them in a callback."
+            )
+
+    def _keep(self, values: Values) -> Values:
+        """Store `values`, and return them whole.
+
+        A shared input matrix is left to `wv`, which keeps the vectors' lengths only while it alone holds it.
+        """
+        self._keys_seen = self.wv.index_to_key
+        if values.publication:
+            self._values = values
+            return values
+        self._values = values._replace(weights=values.weights.with_matrix(INPUTS, None))
+        return values._replace(weights=values.weights.with_matrix(INPUTS, self.wv.vectors))
+
+    def _is_locked(self) -> np.ndarray:
+        return np.broadcast_to(self.locks == 0, len(self.wv))
+
+    def _columns(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's count, and its chance of being kept."""
+        for name, dtype in ("count", np.int64), ("sample_int", np.uint32):
+            if len(self.wv.expandos.get(name, ())) != len(self.wv) or name not in self.wv.expandos:
+                self.wv.allocate_vecattrs([name], [dtype])
+        return np.asarray(self.wv.expandos["count"], np.int64), np.asarray(
+            self.wv.expandos["sample_int"], np.uint32
+        )
+
+    def _with_edited_words(self) -> Values:
+        vocabulary, weights, publication = self._values
+        keys, vectors = self.wv.index_to_key, self.wv.read_only_vectors
+        if vectors.ndim != 2 or len(vectors) != len(keys):
+            raise ParameterError(f"wv has {len(keys):,} keys, but its vectors have shape {vectors.shape}.")
+        counts, keep_parts = self._columns()
+        if keys == vocabulary.keys:
+            if not (
+                np.array_equal(counts, vocabulary.counts)
+                and np.array_equal(keep_parts, vocabulary.keep_parts)
+            ):
+                vocabulary = replace(vocabulary, counts=counts.copy(), keep_parts=keep_parts.copy())
+            return Values(vocabulary, weights, publication)
+
+        self._refuse_during_training()
+        sources = vocabulary.trace(keys)
+        if not len(keys):
+            return Values(Vocabulary.empty(), Weights({}, np.zeros(0, np.float32)))
+        weights = weights.rearranged(sources)
+        if publication and weights[INPUTS].shape == vectors.shape:
+            weights[INPUTS][sources == NEW] = vectors[sources == NEW]
+            publication = publication.rearranged(sources, vectors, self._is_locked())
+        else:
+            publication = None
+        return Values(vocabulary.rearranged(keys, sources, counts, keep_parts), weights, publication)
+
+    def _with_edited_vectors(self, values: Values) -> Values:
+        """A vector that the user has set becomes its word's input."""
+        vocabulary, weights, publication = values
+        vectors = self.wv.read_only_vectors
+        if publication is None or weights[INPUTS].shape != vectors.shape:
+            return Values(vocabulary, weights)
+        checksums = row_checksums(vectors)
+        is_edited = checksums != publication.checksums
+        if not is_edited.any():
+            return values
+        inputs = np.require(weights[INPUTS], requirements="W")
+        inputs[is_edited], weights.passes[is_edited] = vectors[is_edited], np.inf
+        return Values(
+            vocabulary,
+            weights.with_matrix(INPUTS, inputs),
+            Publication(checksums, publication.is_as_set | is_edited),
+        )

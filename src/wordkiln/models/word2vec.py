@@ -1,27 +1,20 @@
-"""The public class."""
+"""`Word2Vec`, and the other names of gensim.models.word2vec."""
 
-import json
-import time
-import warnings
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from wordkiln.corpus import LineSentence, PathLineSentences, Text8Corpus, encode
-from wordkiln.errors import ParameterError, TrainingError, UsageError
-from wordkiln.formats.atomic import StrPath
-from wordkiln.method.config import PARAMETERS, Config
-from wordkiln.method.search import best
-from wordkiln.method.vocabulary import TrimRule
-from wordkiln.models import likelihood
-from wordkiln.models.arguments import accepts, one_source
-from wordkiln.models.building import VocabularyBuilder
-from wordkiln.models.run import ModelRun, checked_callbacks
-from wordkiln.progress import SILENT, Progress
-from wordkiln.training import driver
-from wordkiln.training.checkpoint import Checkpoint
+from wordkiln._core.checks import StrPath
+from wordkiln.corpus import Corpus, LineSentence, PathLineSentences, Text8Corpus
+from wordkiln.corpus.encoded import Source
+from wordkiln.method.census import TrimRule
+from wordkiln.method.config import Config
+from wordkiln.models.arguments import PhrasesArgument, constructor
+from wordkiln.models.base import Model
+from wordkiln.progress import Progress
 from wordkiln.vectors import KeyedVectors
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 __all__ = ["KeyedVectors", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 
@@ -31,216 +24,96 @@ FAST_VERSION = 1
 MAX_WORDS_IN_BATCH = 10_000
 
 
-class Word2Vec(VocabularyBuilder):
-    """Trains word vectors, which end up in `wv`. docs/reference.md describes every parameter."""
+class Word2Vec(Model):
+    """Trains a vector for each word of a corpus. The vectors end up in `wv`.
 
-    @accepts(size="vector_size", iter="epochs")
+    Given a corpus, it counts the words and trains at once. Without one, call `build_vocab` and `train`.
+
+    Args:
+        sentences: A `Corpus`, or any iterable of token lists.
+        corpus_file: Or else a text file with a sentence on each line.
+        vector_size: Numbers in each vector.
+        alpha, min_alpha: The learning rate at the start and at the end.
+        window: Most context words on each side.
+        min_count: Words seen less often are left out.
+        max_vocab_size: Forget rare words while counting, as gensim does.
+        sample: Threshold for thinning out frequent words; 0 keeps all.
+        seed: Of every random choice. With `workers=1` a run repeats bit for bit.
+        workers: Most threads to use; all cores unless set.
+        sg: 1 for skip-gram, 0 for CBOW.
+        hs: 1 for hierarchical softmax.
+        negative: Negative words for each target: 5, or 0 with `hs=1`.
+        ns_exponent: Negatives are drawn by their count to this power.
+        cbow_mean: 1 for the mean of the context, 0 for its sum.
+        epochs: Passes over the corpus.
+        trim_rule: `rule(word, count, min_count)` returns `utils.RULE_KEEP`, `RULE_DISCARD` or `RULE_DEFAULT`.
+        sorted_vocab: 1 orders words by count, 0 by first appearance.
+        compute_loss: Fill `losses` with each epoch's loss.
+        callbacks: See `CallbackAny2Vec`.
+        comment: Any JSON value, which is saved with the model.
+        max_final_vocab: Raise `min_count` to keep at most this many words.
+        shrink_windows: Draw each window's radius from 1..window.
+        adaptive: Give each row a learning rate of its own. False is the textbook rule, as gensim trains.
+        position_weights: CBOW learns a weight for each place in the window.
+        average_error: Divide CBOW's error among the context words.
+        shuffle: Visit the corpus in a new order each epoch.
+        add_outputs: Publish each word's input plus its output as its vector.
+        preset: A named set of values for the parameters that are not given, such as "quality".
+        phrases: True, a dict of settings or a `Phrases`, to join collocations such as new_york.
+        pretrained, freeze: Start words from these vectors, and optionally keep them so.
+        checkpoint: A folder to save progress in. The same call goes on from there.
+        client: A Dask client, to train on its cluster.
+        progress: True for a live bar, or a `Progress` of your own.
+        hashfxn, batch_words, null_word: gensim's. The first two have no effect, and the last must be 0.
+
+    Example:
+        >>> model = Word2Vec(Corpus("reviews.csv", column="text", tokenize="words", lowercase=True))
+        >>> model.wv.most_similar("coffee")
+        >>> model.save("reviews.kiln")
+    """
+
+    @constructor(size="vector_size", iter="epochs")
     def __init__(
         self,
-        sentences: Any = None,
-        corpus_file: Any = None,
-        vector_size: int = 100,
-        alpha: float = 0.025,
-        window: int = 5,
-        min_count: int = 5,
-        max_vocab_size: int | None = None,
-        sample: float = 1e-3,
-        seed: int = 1,
+        sentences: Source | None = None,
+        corpus_file: StrPath | Corpus | None = None,
+        vector_size: int = Config.vector_size,
+        alpha: float = Config.alpha,
+        window: int = Config.window,
+        min_count: int = Config.min_count,
+        max_vocab_size: int | None = Config.max_vocab_size,
+        sample: float = Config.sample,
+        seed: int | None = Config.seed,
         workers: int | None = None,
-        min_alpha: float = 0.0001,
-        sg: int = 0,
-        hs: int = 0,
-        negative: int | None = None,
-        ns_exponent: float = 0.75,
-        cbow_mean: int = 1,
-        hashfxn: Any = hash,
-        epochs: int = 5,
+        min_alpha: float = Config.min_alpha,
+        sg: int = Config.sg,
+        hs: int = Config.hs,
+        negative: int | None = Config.negative,
+        ns_exponent: float = Config.ns_exponent,
+        cbow_mean: int = Config.cbow_mean,
+        hashfxn: object = hash,
+        epochs: int = Config.epochs,
         null_word: int = 0,
         trim_rule: TrimRule | None = None,
-        sorted_vocab: int = 1,
-        batch_words: int = 10000,
-        compute_loss: bool = False,
-        callbacks: Iterable[Any] = (),
-        comment: Any = None,
-        max_final_vocab: int | None = None,
-        shrink_windows: bool = True,
+        sorted_vocab: int = Config.sorted_vocab,
+        batch_words: int = MAX_WORDS_IN_BATCH,
+        compute_loss: bool = Config.compute_loss,
+        callbacks: Iterable[object] = (),
+        comment: object = None,
+        max_final_vocab: int | None = Config.max_final_vocab,
+        shrink_windows: bool = Config.shrink_windows,
         *,
-        average_error: bool = False,
-        shuffle: bool = False,
-        add_outputs: bool = False,
+        adaptive: bool = Config.adaptive,
+        position_weights: bool = Config.position_weights,
+        average_error: bool = Config.average_error,
+        shuffle: bool = Config.shuffle,
+        add_outputs: bool = Config.add_outputs,
         preset: str | None = None,
-        phrases: Any = False,
+        phrases: PhrasesArgument = False,
         pretrained: KeyedVectors | StrPath | None = None,
         freeze: bool = False,
         checkpoint: StrPath | None = None,
-        client: Any = None,
-        progress: Progress = SILENT,
+        client: "Client | None" = None,
+        progress: Progress | bool = False,
     ) -> None:
-        arguments = locals()
-        super().__init__(Config(**{name: arguments[name] for name in PARAMETERS}))
-        self.comment, self.client, self.progress = comment, client, progress
-        self.batch_words = batch_words
-        callbacks = checked_callbacks(callbacks)
-        try:
-            json.dumps(comment)
-        except (TypeError, ValueError) as error:
-            raise UsageError(f"comment must be text, or another JSON value, to be saved: {error}.") from error
-        if null_word:
-            raise ParameterError(
-                "null_word is not supported. wv.embedding_matrix() reserves rows for padding."
-            )
-        if trim_rule is not None and not callable(trim_rule):
-            raise UsageError(f"trim_rule must be a function of (word, count, min_count), not {trim_rule!r}.")
-        if freeze and pretrained is None:
-            raise ParameterError("freeze keeps pretrained vectors as they are, and needs pretrained too.")
-        self._set_phrases(phrases)
-        if sentences is None and corpus_file is None:
-            if checkpoint is not None or pretrained is not None:
-                raise UsageError(
-                    "Without a corpus, give checkpoint to train(), and pretrained to seed_vectors()."
-                )
-            self._default_trim_rule, self._default_callbacks = trim_rule, callbacks
-            return
-
-        source, config = one_source(sentences, corpus_file), self.config
-        saver = Checkpoint(checkpoint, self._write) if checkpoint is not None else None
-        pretrained = pretrained if pretrained is None else self._pretrained(pretrained)
-        text = self._read(source, config)
-        rows = np.full(len(text.counts), -1, np.int32)
-        chosen = self._build(text, config, False, trim_rule, False)
-        rows[chosen] = np.arange(len(chosen))
-        if pretrained is not None:
-            self.seed_vectors(pretrained, freeze)
-        self._train(ModelRun(self, source, {}, callbacks, (text, rows)), saver)
-
-    def _set_phrases(self, phrases: Any) -> None:
-        if phrases is False or phrases is None:
-            return
-        from wordkiln.phrases import FrozenPhrases, Phrases
-
-        if phrases is True or isinstance(phrases, Mapping):
-            self.phrase_settings = {} if phrases is True else dict(phrases)
-            Phrases(**self.phrase_settings)  # Refuses bad settings before anything is read.
-            if "connector_words" in self.phrase_settings:
-                self.phrase_settings["connector_words"] = sorted(self.phrase_settings["connector_words"])
-        elif isinstance(phrases, Phrases | FrozenPhrases):
-            self.phrases = phrases.freeze() if isinstance(phrases, Phrases) else phrases
-        else:
-            raise UsageError(f"phrases must be True, a dict of settings or a Phrases, not {phrases!r}.")
-
-    @accepts(sentences="corpus_iterable")
-    def train(
-        self,
-        corpus_iterable: Any = None,
-        corpus_file: Any = None,
-        total_examples: int | None = None,
-        total_words: int | None = None,
-        epochs: int | None = None,
-        start_alpha: float | None = None,
-        end_alpha: float | None = None,
-        word_count: int = 0,
-        queue_factor: int = 2,
-        report_delay: float = 1.0,
-        compute_loss: bool | None = None,
-        callbacks: Iterable[Any] = (),
-        *,
-        checkpoint: StrPath | None = None,
-    ) -> tuple[int, int]:
-        """Train on a corpus; returns how many tokens were trained after subsampling, and how many were read.
-
-        The rate follows the corpus's real length, whatever `total_examples` or `total_words` says.
-        """
-        source = one_source(corpus_iterable, corpus_file)
-        overrides = {
-            "epochs": epochs,
-            "alpha": start_alpha,
-            "min_alpha": end_alpha,
-            "compute_loss": compute_loss,
-        }
-        self._fit_outputs(self._config_with(**overrides))
-        if epochs is None or (total_examples is None and total_words is None):
-            raise ParameterError(
-                "train() needs epochs, and total_examples or total_words. "
-                "The usual values are epochs=model.epochs, total_examples=model.corpus_count."
-            )
-        if word_count:
-            raise ParameterError("word_count must be 0. To go on at a lower rate, give start_alpha.")
-        run = ModelRun(self, source, overrides, checked_callbacks(callbacks) or self._default_callbacks)
-        self.epochs = run.config.epochs
-        return self._train(run, Checkpoint(checkpoint, self._write) if checkpoint is not None else None)
-
-    def _train(self, run: ModelRun, checkpoint: Checkpoint | None) -> tuple[int, int]:
-        start = time.monotonic()
-        self.losses, self.running_training_loss = (), 0.0
-        run.notify("on_train_begin")
-        run.text()  # A corpus that cannot be read leaves the model untouched.
-        with self._training():
-            epochs = driver.train(run, self._backend(), checkpoint, self.progress)
-        run.record_losses(epochs)
-        self.train_count += 1
-        self.total_train_time += time.monotonic() - start
-        run.notify("on_train_end")
-        kept, tokens = sum(tally.kept for tally in epochs), sum(tally.tokens for tally in epochs)
-        if not kept:
-            warnings.warn(
-                "Nothing was trained: no word of the corpus is in the vocabulary and survived subsampling.",
-                stacklevel=4,
-            )
-        return kept, tokens
-
-    def get_latest_training_loss(self) -> float:
-        """The loss summed over the epochs of the latest training so far; `losses` has each epoch's."""
-        return self.running_training_loss
-
-    def score(
-        self,
-        sentences: Any,
-        total_sentences: int | None = None,
-        chunksize: int = 100,
-        queue_factor: int = 2,
-        report_delay: float = 1,
-    ) -> np.ndarray:
-        """The log-probability of each sentence, up to `total_sentences`. Unknown words are skipped."""
-        config = self._language_config()
-        text = encode(sentences, workers=config.workers)
-        text = text if self.phrases is None else self.phrases.join(text)
-        offsets = text.offsets[: None if total_sentences is None else int(total_sentences) + 1]
-        rows = self._rows_of(text.words())[text.ids[: offsets[-1]]]
-        offsets = offsets - np.searchsorted(np.flatnonzero(rows < 0), offsets)
-        outputs, tree = (self.syn1, self.tree) if config.hs else (self.syn1neg, None)
-        assert outputs is not None
-        vectors = np.asarray(self._input_vectors(), np.float32)
-        scores = likelihood.score_sentences(rows[rows >= 0], offsets, vectors, outputs, tree, config)
-        return scores.astype(np.float32)
-
-    def predict_output_word(
-        self, context_words_list: Iterable[Any], topn: int = 10
-    ) -> list[tuple[Any, float]] | None:
-        """The most probable words given the context, with their probabilities; None if no word is known."""
-        config = self._language_config()
-        if isinstance(context_words_list, str):
-            raise UsageError(f"The context is a list of words: write {context_words_list.split()!r}.")
-        known = [self.wv.get_index(word) for word in context_words_list if word in self.wv]
-        if not known:
-            return None
-        x = self._input_vectors(known).sum(axis=0) / (len(known) if config.cbow_mean else 1)
-        if config.negative:
-            assert self.syn1neg is not None
-            logs = likelihood.flat_log_probabilities(x, self.syn1neg)
-        else:
-            assert self.syn1 is not None and self.tree is not None
-            logs = likelihood.tree_log_probabilities(x, self.syn1, self.tree)
-        return [(self.wv.index_to_key[row], float(np.exp(logs[row]))) for row in best(logs, topn)]
-
-    def _language_config(self) -> Config:
-        if self.syn1 is None and self.syn1neg is None:
-            raise TrainingError(
-                "This needs the output weights of a trained model, and there are only vectors."
-            )
-        config = self._config_with(alpha=1, min_alpha=0)  # The rates play no part, and may have run out.
-        self._fit_outputs(config)
-        return config
-
-    def init_sims(self, replace: bool = False) -> None:
-        """gensim 3's name for `wv.fill_norms` and, with `replace`, `wv.unit_normalize_all`."""
-        self.wv.init_sims(replace)
+        """See the class."""

@@ -1,1 +1,1 @@
-"""The schedule, one driver, and the back ends that it drives."""
+"""Training, as a function of plain values: it knows no model class. `driver.train` is the way in."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordkiln._core.arithmetic import ceil_div
 from wordkiln.method.config import Config
 from wordkiln.method.weights import padded_width
 
@@ -46,8 +47,8 @@ class Epoch(NamedTuple):
     @classmethod
     def numbered(cls, number: int, config: Config, run: int) -> "Epoch":
         """`run` counts the model's earlier trainings, so that each makes draws of its own."""
-        seed = np.random.SeedSequence([config.seed, run, number]).generate_state(1, np.uint64)[0] >> 1
-        whole = cls(int(seed), config.alpha, config.min_alpha)
+        seed = derived_seed(config.seed, run, number)
+        whole = cls(seed, config.alpha, config.min_alpha)
         return whole.part(number / config.epochs, (number + 1) / config.epochs)
 
     def part(self, start: float, stop: float) -> "Epoch":
@@ -59,17 +60,19 @@ class Epoch(NamedTuple):
 class Jobs:
     """The jobs of an epoch over `tokens` tokens. They do not depend on the number of threads."""
 
-    def __init__(self, tokens: int, config: Config, reach: int) -> None:
-        inputs = reach + 1 if config.shrink_windows else 2 * reach
+    def __init__(self, tokens: int, config: Config, reach: int, most_tokens: int | None = None) -> None:
+        inputs = config.mean_context(reach)
         outputs = config.hs * TYPICAL_DEPTH + config.negative + 1
         products = padded_width(config.vector_size) * (inputs * outputs if config.sg else inputs + outputs)
         # Shuffling moves whole jobs, so smaller ones mix better.
-        wanted = min(max(0 if config.shuffle else tokens // 64, LEAST_JOB_TOKENS), MOST_JOB_TOKENS)
+        wanted = min(
+            max(0 if config.shuffle else tokens // 64, LEAST_JOB_TOKENS), most_tokens or MOST_JOB_TOKENS
+        )
         self.tokens, self._shuffle = tokens, config.shuffle
         self.size = max(1, min(wanted, MOST_JOB_PRODUCTS // products))
 
     def __len__(self) -> int:
-        return -(-self.tokens // self.size)
+        return ceil_div(self.tokens, self.size)
 
     def job(self, epoch: Epoch, step: int) -> Job:
         start, stop = self._stretch(step)
@@ -80,6 +83,11 @@ class Jobs:
 
     def _stretch(self, number: int) -> tuple[int, int]:
         return number * self.size, min((number + 1) * self.size, self.tokens)
+
+
+def derived_seed(*numbers: int) -> int:
+    """63 bits, which the kernels take as an int64."""
+    return int(np.random.SeedSequence(numbers).generate_state(1, np.uint64)[0]) >> 1
 
 
 @functools.lru_cache(maxsize=4)

@@ -12,12 +12,12 @@ import numpy as np
 
 from wordkiln.method.weights import Weights
 from wordkiln.progress import Progress
-from wordkiln.training.backend import Tally, Task
 from wordkiln.training.cluster.crew import Crew, check_client
 from wordkiln.training.cluster.errors import ClusterError, WorkerLostError
 from wordkiln.training.cluster.rounds import Rounds
 from wordkiln.training.cluster.text import ClusterText
 from wordkiln.training.schedule import Epoch
+from wordkiln.training.task import Tally, Task
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class ClusterBackend:
         check_client(client)
         self._client = client
 
-    def read(self, source: Any, workers: int, progress: Progress) -> ClusterText:
+    def read(self, source: Any, workers: int | None, progress: Progress) -> ClusterText:
         """`workers` counts this machine's threads. A Dask worker uses as many as it was started with."""
         progress.start("Reading", None, "words")
         text = ClusterText(Crew(self._client), source)
@@ -41,8 +41,6 @@ class ClusterBackend:
     def open(
         self, text: ClusterText, task: Task, weights: Weights, progress: Progress
     ) -> Iterator["ClusterSession"]:
-        for name in list(weights):
-            weights[name] = np.require(weights[name], np.float32, ["C", "A", "W", "E"])
         with contextlib.closing(ClusterSession(text, task, weights, progress)) as session:
             try:
                 yield session
@@ -50,7 +48,7 @@ class ClusterBackend:
                 with contextlib.suppress(ClusterError):
                     session.rescue()
                 raise
-            session.publish()
+            session.update_weights()
 
 
 class ClusterSession:
@@ -58,9 +56,11 @@ class ClusterSession:
 
     def __init__(self, text: ClusterText, task: Task, weights: Weights, progress: Progress) -> None:
         self._text, self._crew = text, text.crew
-        self._task, self._weights, self._progress = task, weights, progress
+        self._task, self._weights, self._progress = task, weights.trained(task.config), progress
         threads = [self._crew.threads.get(address, 1) for address in text.holdings()]
-        self._rounds = Rounds.of(sum(text.tokens), len(task.counts), task.config, len(threads), max(threads))
+        self._rounds = Rounds.of(
+            sum(text.tokens), len(task.vocabulary), task.config, len(threads), max(threads)
+        )
         self.steps = self._rounds.steps
         self._name = ""
         self._peers: list[tuple[str, str]] = []
@@ -71,9 +71,9 @@ class ClusterSession:
         self._rescued: Tally | None = None
         """Of a step that a survivor had finished, though not all workers reported it."""
 
-    def train(self, epoch: Epoch, first_step: int, deadline: float) -> Tally:
+    def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
         tally = Tally()
-        for step in range(first_step, self.steps):
+        for step in steps:
             done = self._persist(self._train_step, epoch, step)
             self._progress.advance(done.tokens)
             tally = tally.plus(done)
@@ -81,7 +81,7 @@ class ClusterSession:
                 break
         return tally
 
-    def publish(self) -> None:
+    def update_weights(self) -> None:
         self._persist(self._publish)
 
     def rescue(self) -> None:
@@ -142,7 +142,7 @@ class ClusterSession:
         self._name = uuid.uuid4().hex
         self._peers = [(address, self._crew.key(address)) for address in holdings]
         shapes = {name: matrix.shape for name, matrix in self._weights.items()}
-        bare = replace(task, rows=task.rows[:0])
+        bare = replace(task, rows=task.rows[:0], vocabulary=replace(task.vocabulary, keys=[]))
         rows = {
             address: {n: task.rows[text.ids[n]] for n in numbers} for address, numbers in holdings.items()
         }
@@ -155,11 +155,8 @@ class ClusterSession:
             self._call(
                 "load", dict.fromkeys(holdings, (None, None)) | dict(zip(holdings, wave, strict=False))
             )
-        known = task.rows >= 0
-        frequencies = (
-            np.bincount(task.rows[known], text.counts[known], len(task.counts)) / self._rounds.tokens
-        )
-        reach = min(task.config.window, max(1, text.longest_sentence - 1))
+        frequencies = task.counts_in(text) / self._rounds.tokens
+        reach = task.config.reach(text.longest_sentence)
         self._call("begin", dict.fromkeys(holdings, (frequencies, reach)))
         self._is_running = True
 

@@ -20,10 +20,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.method.sampling import noise_probabilities
-from wordkiln.method.weights import Weights, check_bounded
-from wordkiln.training.backend import Task
+from wordkiln.method.weights import check_bounded
 from wordkiln.training.cluster.changes import blend_changes
+from wordkiln.training.task import Task
 
 # Typical values of σ′.
 TARGET_SLOPE = 0.2
@@ -74,18 +73,20 @@ class Curvature(NamedTuple):
 
 
 class Damping:
-    def __init__(self, task: Task, frequencies: np.ndarray, reach: int, weights: Weights) -> None:
+    def __init__(
+        self, task: Task, frequencies: np.ndarray, reach: int, weights: dict[str, np.ndarray]
+    ) -> None:
         """`frequencies` has each word's share of the corpus's tokens."""
         self._task, self._weights = task, weights
-        config, kept = task.config, frequencies * task.keep
-        self._context = reach + 1 if config.shrink_windows else 2 * reach
+        config, kept = task.config, frequencies * task.vocabulary.keep
+        self._context = config.mean_context(reach)
         outputs = {}
-        if task.tree:
-            starts, steps = task.tree.paths
+        if config.hs and task.vocabulary.tree:
+            starts, steps = task.vocabulary.tree.paths
             visits = np.bincount(steps >> 1, np.repeat(kept, np.diff(starts)), len(weights["syn1"]))
             outputs["syn1"] = TARGET_SLOPE * visits
         if config.negative:
-            draws = config.negative * kept.sum() * noise_probabilities(task.counts, config.ns_exponent)
+            draws = config.negative * kept.sum() * task.vocabulary.noise(config.ns_exponent).probabilities
             outputs["syn1neg"] = TARGET_SLOPE * kept + NEGATIVE_SLOPE * draws
         known = {"vectors": kept} | outputs
         self.heat = {

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,7 @@ import numpy as np
 
 from wordkiln.corpus import EncodedCorpus
 from wordkiln.errors import CorpusError, MissingFileError
-from wordkiln.method.weights import check_bounded, check_fits
-from wordkiln.training.backend import Tally, Task
+from wordkiln.method.weights import INPUTS, MATRICES, Weights, check_bounded, check_fits, filled_rows
 from wordkiln.training.cluster.damping import Damping
 from wordkiln.training.cluster.errors import HaltedError
 from wordkiln.training.cluster.pieces import Piece, Summary, position_sum
@@ -19,8 +18,9 @@ from wordkiln.training.cluster.post import Parcel, Post
 from wordkiln.training.cluster.replica import Replica
 from wordkiln.training.cluster.rounds import Rounds, reseeded
 from wordkiln.training.schedule import Epoch, Job
-from wordkiln.training.trainer import Plan, Trainer
-from wordkiln.training.workspace import HOT_ROWS, Workspace
+from wordkiln.training.task import Tally, Task
+from wordkiln.training.threads.plan import Plan, ThreadState
+from wordkiln.training.threads.runner import train_jobs
 
 Block = tuple[str, int, int]
 """A matrix's name, and a range of its rows."""
@@ -68,7 +68,7 @@ class Member:
         rounds: Rounds,
     ) -> None:
         self.close()
-        check_fits(len(task.counts), task.config.vector_size, len(shapes))
+        check_fits(task.config, len(task.vocabulary))
         plans = {number: Plan(self._pieces[number], replace(task, rows=rows[number])) for number in rows}
         self.post = Post(self._worker, self._key, session, peers)
         threads = min(rounds.threads, self._worker.state.nthreads)
@@ -118,17 +118,14 @@ class Share:
         post: Post,
     ) -> None:
         self._plans, self._task, self._rounds, self._post = plans, task, rounds, post
-        self.weights = {name: np.broadcast_to(np.float32(0), shape) for name, shape in shapes.items()}
-        self._workspace = Workspace(self.weights, threads)
-        first = next(iter(plans.values()))
+        self.weights = {name: filled_rows(*shape, 0) for name, shape in shapes.items()}
+        weights = Weights(self.weights, np.zeros(0))
         for plan in plans.values():
             rounds.fit(plan.jobs)
-            plan.tables = plan.tables._replace(aliases=first.tables.aliases, paths=first.tables.paths)
-        self._trainers = [
-            {number: Trainer(plan, self._workspace, thread) for number, plan in plans.items()}
-            for thread in range(threads)
+        self._states = [
+            {number: ThreadState(plan, weights, threads) for number, plan in plans.items()}
+            for _ in range(threads)
         ]
-        self._pool = ThreadPoolExecutor(threads, "wordkiln")
         self._replica: Replica | None = None
         self._steps_done, self._last_tally = 0, Tally()
 
@@ -143,7 +140,7 @@ class Share:
     def begin(self, frequencies: np.ndarray, reach: int) -> None:
         if self._post.workers > 1:
             damping = Damping(self._task, frequencies, reach, self.weights)
-            self._replica = Replica(self._workspace, self._task.config.vector_size, damping, self._post)
+            self._replica = Replica(self.weights, self._task.config.vector_size, damping, self._post)
 
     def train(self, epoch: Epoch, step: int) -> tuple[Tally, int]:
         """Returns all workers' tally of the step, and the bytes that this one sent."""
@@ -166,25 +163,17 @@ class Share:
             self._replica.commit()
         self._steps_done += 1
         self._last_tally = functools.reduce(Tally.plus, tallies)._replace(steps=1)
-        busiest = self.weights["vectors"][: HOT_ROWS["vectors"]]
+        busiest = self.weights[INPUTS][: MATRICES[INPUTS].hot_rows]
         check_bounded(busiest, self._task.bound, self._task.config.alpha)
         return self._last_tally, self._post.bytes_sent - sent_before
 
     def _train_jobs(self, jobs: list[tuple[int, Job]]) -> Tally:
-        waiting = iter(jobs)  # Taking an item of a list is atomic.
+        def train(states: dict[int, ThreadState], entry: tuple[int, Job]) -> Tally:
+            self._post.check()
+            piece, job = entry
+            return states[piece].train(job)
 
-        def work(trainers: dict[int, Trainer]) -> Tally:
-            tally = Tally()
-            for piece, job in waiting:
-                self._post.check()
-                tally = tally.plus(trainers[piece].train(job))
-            return tally
-
-        if len(self._trainers) == 1:
-            return work(self._trainers[0])
-        futures = [self._pool.submit(work, trainers) for trainers in self._trainers]
-        wait(futures)
-        return functools.reduce(Tally.plus, (future.result() for future in futures))
+        return train_jobs([functools.partial(train, states) for states in self._states], jobs)
 
     def settle(self) -> tuple[int, Tally]:
         """Drop an unfinished step; returns the number of finished ones, and the tally of the last."""

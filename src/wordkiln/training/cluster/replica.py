@@ -14,8 +14,7 @@ from wordkiln.training.cluster.changes import add_changes, apply_changes, find_c
 from wordkiln.training.cluster.damping import Curvature, Damping
 from wordkiln.training.cluster.post import Parcel, Post
 from wordkiln.training.cluster.rounds import BANDS, bands_of
-from wordkiln.training.trainer import read_only
-from wordkiln.training.workspace import Workspace
+from wordkiln.training.threads.plan import read_only
 
 # A shard is merged in parts that stay in the cache. Fresh memory for each would cost more than the merge.
 PART_FLOATS = 2**16
@@ -75,14 +74,14 @@ class Shard:
 
 
 class Replica:
-    def __init__(self, workspace: Workspace, size: int, damping: Damping, post: Post) -> None:
+    def __init__(self, weights: dict[str, np.ndarray], size: int, damping: Damping, post: Post) -> None:
         self._damping, self._post = damping, post
         self._exposures = np.zeros(BANDS)
         scratch = np.empty((3, max(1, PART_FLOATS // size), size), np.float32)
         bands = {name: bands_of(heat) for name, heat in damping.heat.items()}
         self._shards = [
             [
-                Shard(name, band, workspace.rows_of(name), bands[name][band][owner :: post.workers], scratch)
+                Shard(name, band, weights[name], bands[name][band][owner :: post.workers], scratch)
                 for band, name in itertools.product(range(BANDS), bands)
                 if len(bands[name][band])
             ]

@@ -1,0 +1,3 @@
+"""Model files record the version that wrote them."""
+
+VERSION = "0.2.0"

@@ -1,0 +1,50 @@
+"""The vectors that users get from the weights, where those are not simply the inputs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wordkiln.method.config import Config
+from wordkiln.method.vocabulary import NEW, taken
+from wordkiln.method.weights import INPUTS, Weights
+
+
+def publishes_inputs(config: Config) -> bool:
+    """Whether the vectors are the input matrix itself, which is then shared and not copied."""
+    return not config.add_outputs
+
+
+def derived_vectors(weights: Weights, config: Config) -> np.ndarray:
+    """A new matrix with a vector for each word."""
+    return weights[INPUTS].copy() if publishes_inputs(config) else weights[INPUTS] + weights["syn1neg"]
+
+
+@dataclass(frozen=True, eq=False)
+class Publication:
+    """What is known of vectors that stand apart from the inputs, and that the user may write to."""
+
+    checksums: np.ndarray
+    """Of each vector as it was left. NumPy reports no writes, so this is how an edit shows."""
+    is_as_set: np.ndarray
+    """The words whose vectors the user has set. Each is its own input, and nothing is added to it."""
+
+    @classmethod
+    def begin(cls, vectors: np.ndarray, is_locked: np.ndarray) -> "Publication":
+        """For vectors that still equal the inputs."""
+        return cls(row_checksums(vectors), np.array(is_locked))
+
+    def rearranged(self, sources: np.ndarray, vectors: np.ndarray, is_locked: np.ndarray) -> "Publication":
+        checksums, is_as_set, is_new = (
+            taken(self.checksums, sources, 0),
+            taken(self.is_as_set, sources, 0),
+            sources == NEW,
+        )
+        checksums[is_new], is_as_set[is_new] = row_checksums(vectors[is_new]), is_locked[is_new]
+        return Publication(checksums, is_as_set)
+
+
+def row_checksums(vectors: np.ndarray) -> np.ndarray:
+    bits = np.ascontiguousarray(vectors, np.float32).view(np.uint32)
+    # Odd factors, so that a change of any one value changes the sum.
+    factors = np.random.default_rng(0).integers(2**64, size=bits.shape[1], dtype=np.uint64) | np.uint64(1)
+    return np.einsum("ij,j->i", bits, factors)

@@ -1,0 +1,155 @@
+"""One call of `train`: the model's side of a run, with its callbacks and its record."""
+
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from wordkiln.corpus import is_read_once
+from wordkiln.corpus.encoded import Source
+from wordkiln.errors import CorpusError
+from wordkiln.method.config import Config
+from wordkiln.models.callbacks import notify
+from wordkiln.models.state import ModelState, Values
+from wordkiln.progress import SILENT, Progress
+from wordkiln.training.backend import Backend
+from wordkiln.training.checkpoint import Checkpoint, Interruption, weights_digest
+from wordkiln.training.driver import Run
+from wordkiln.training.task import CountedCorpus, Task
+
+if TYPE_CHECKING:
+    from wordkiln.models.base import Model
+
+
+@dataclass
+class TrainingCorpus:
+    """The corpus of each epoch. An iterable may give other sentences each time, and so is read again."""
+
+    source: Source
+    read: Callable[[Source, Progress], CountedCorpus]
+    counted: CountedCorpus | None = None
+    rows: np.ndarray | None = None
+    """Of its words, if the vocabulary has just been built from it."""
+
+    def __post_init__(self) -> None:
+        self.is_reread = not is_read_once(self.source)
+        if self.is_reread:
+            self.counted = self.rows = None
+
+    def get(self, progress: Progress = SILENT) -> CountedCorpus:
+        if self.counted is None:
+            self.counted = self.read(self.source, progress)
+        if not len(self.counted.counts):
+            raise CorpusError(
+                "The corpus has no words to train on. An iterator is used up by one pass, such as "
+                "build_vocab()'s: wrap it in Corpus(...) to read it once and use it often."
+            )
+        if self.counted.longest_sentence < 2:
+            raise CorpusError(
+                "Every sentence has just one token, so no word has a context to learn from. A sentence is a "
+                "line, a row or a list with several tokens."
+            )
+        return self.counted
+
+    def expire(self) -> None:
+        if self.is_reread:
+            self.counted = None
+
+
+@dataclass
+class Fitting:
+    model: "Model"
+    state: ModelState
+    corpus: TrainingCorpus
+    config: Callable[[], Config]
+    """Asked anew for each epoch, since a callback may change the parameters."""
+    workers: int | None
+    backend: Backend
+    callbacks: tuple[object, ...]
+    checkpoint: Checkpoint | None
+
+    def __post_init__(self) -> None:
+        self._task: Task | None = None
+        self._values: Values | None = None
+        if self.checkpoint:
+            self.checkpoint.is_corpus_reread = self.corpus.is_reread
+
+    def run(self) -> tuple[int, int]:
+        """Returns how many tokens were trained after subsampling, and how many were read."""
+        model, start = self.model, time.monotonic()
+        model.losses, model.running_training_loss = (), 0.0
+        notify(self.callbacks, "on_train_begin", model)
+        self.corpus.get(model.progress)  # A corpus that cannot be read leaves the model untouched.
+        run = Run(
+            self.config().epochs,
+            self.backend,
+            number=model.train_count,
+            checkpoint=self.checkpoint,
+            progress=model.progress,
+        )
+        try:
+            self._train_epochs(run)
+        except BaseException:
+            self._end(run, is_broken_off=True)
+            raise
+        self._end(run, is_broken_off=False)
+        model.train_count += 1
+        model.total_train_time += time.monotonic() - start
+        model.resumed_words = run.resumed_tokens
+        notify(self.callbacks, "on_train_end", model)
+        kept, tokens = sum(tally.kept for tally in run.epochs), sum(tally.tokens for tally in run.epochs)
+        if not kept:
+            warnings.warn(
+                "Nothing was trained: no word of the corpus is in the vocabulary and survived subsampling.",
+                stacklevel=5,
+            )
+        return kept, tokens
+
+    def _train_epochs(self, run: Run) -> None:
+        if not self.callbacks and not self.corpus.is_reread:
+            self._train(run, None)
+            return
+        if self.checkpoint:
+            self._train(run, 0)  # Finds which epochs are left.
+        while not run.is_finished:
+            notify(self.callbacks, "on_epoch_begin", self.model)
+            if self.callbacks:  # One may have changed the corpus or the vocabulary.
+                self.corpus.expire()
+                self.corpus.rows = None
+            self._train(run, 1)
+            self.corpus.expire()
+            notify(self.callbacks, "on_epoch_end", self.model)
+
+    def _train(self, run: Run, epochs: int | None) -> None:
+        corpus, config = self.corpus.get(), self.config()
+        with self.state.training(config) as self._values:
+            vocabulary, weights, _ = self._values
+            options: dict[str, Any] = {
+                "locks": self.state.locks,
+                "workers": self.workers,
+                "rows": self.corpus.rows,
+            }
+            self._task = Task.of(corpus, config, vocabulary, weights, **options)
+            run.train(corpus, self._task, weights, epochs)
+        if config.compute_loss:
+            losses = tuple(tally.loss for tally in run.epochs)
+            # Added to the attribute, which callbacks written for gensim set to zero each epoch.
+            self.model.running_training_loss += sum(losses[len(self.model.losses) :])
+            self.model.losses = losses
+
+    def _end(self, run: Run, is_broken_off: bool) -> None:
+        """Close the run's books, unless a checkpoint keeps it open."""
+        if not self._task or not self._values:
+            return
+        task, weights = self._task, self._values.weights
+        if self.checkpoint and not self.checkpoint.start:
+            return  # It was refused, and nothing was trained.
+        if self.checkpoint and self.checkpoint.start and is_broken_off:
+            left = weights_digest(task.vocabulary.counts, task.locks, weights.trained(task.config))
+            self.model.interruption = Interruption(self.checkpoint.start, left)
+        else:
+            self.model.interruption = None
+            run.count_passes(task, weights)

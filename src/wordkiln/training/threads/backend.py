@@ -1,0 +1,60 @@
+"""The driver's view of this machine's threads."""
+
+import contextlib
+import functools
+from typing import Any
+
+from wordkiln._core import machine
+from wordkiln.corpus import EncodedCorpus, encode
+from wordkiln.method.weights import INPUTS, MATRICES, Weights, check_bounded
+from wordkiln.progress import Progress
+from wordkiln.training.schedule import Epoch, Job
+from wordkiln.training.task import Tally, Task
+from wordkiln.training.threads.plan import Plan, ThreadState
+from wordkiln.training.threads.runner import train_jobs
+
+# With fewer jobs for each thread, the merges cost more quality than the threads save time.
+LEAST_JOBS_PER_THREAD = 8
+
+
+class ThreadBackend:
+    def __init__(self, most_job_tokens: int | None = None) -> None:
+        self._most_job_tokens = most_job_tokens
+
+    def read(self, source: Any, workers: int | None, progress: Progress) -> EncodedCorpus:
+        return encode(source, progress=progress, workers=workers)
+
+    def open(
+        self, corpus: EncodedCorpus, task: Task, weights: Weights, progress: Progress
+    ) -> contextlib.AbstractContextManager["ThreadSession"]:
+        plan = Plan(corpus, task, self._most_job_tokens)
+        return contextlib.nullcontext(ThreadSession(plan, task, weights, progress))
+
+
+class ThreadSession:
+    """A step is one job."""
+
+    def __init__(self, plan: Plan, task: Task, weights: Weights, progress: Progress) -> None:
+        self.steps = len(plan.jobs)
+        useful = max(1, self.steps // LEAST_JOBS_PER_THREAD)
+        # More threads than cores would only make each other's copies stale.
+        self.threads = machine.cores_for(min(task.workers or useful, useful))
+        self._plan, self._progress = plan, progress
+        busiest = weights[INPUTS][: MATRICES[INPUTS].hot_rows]
+        self._watch = functools.partial(check_bounded, busiest, task.bound, task.config.alpha)
+        self._states = [ThreadState(plan, weights, self.threads) for _ in range(self.threads)]
+        if self.steps:
+            self._states[0].compile()
+
+    def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
+        jobs = (self._plan.jobs.job(epoch, step) for step in steps)
+        trainers = [functools.partial(self._train_job, state) for state in self._states]
+        return train_jobs(trainers, jobs, deadline, self._watch)
+
+    def update_weights(self) -> None:
+        """The threads train them where they lie."""
+
+    def _train_job(self, state: ThreadState, job: Job) -> Tally:
+        tally = state.train(job)
+        self._progress.advance(tally.tokens)
+        return tally

@@ -1,0 +1,110 @@
+"""The bridge from a task to the compiled kernel."""
+
+import numpy as np
+
+from wordkiln._core.arithmetic import ceil_div
+from wordkiln.corpus import EncodedCorpus
+from wordkiln.errors import LimitError
+from wordkiln.kernels.architectures import block_size
+from wordkiln.kernels.draws import Tables
+from wordkiln.kernels.job import Matrices, Scratch, Stretch, job_kernel
+from wordkiln.kernels.rows import Matrix
+from wordkiln.kernels.variant import Variant
+from wordkiln.method.sampling import thresholds
+from wordkiln.method.vocabulary import NEW
+from wordkiln.method.weights import MATRICES, Weights, padded_rows
+from wordkiln.training.schedule import Job, Jobs
+from wordkiln.training.task import Tally, Task
+
+MAX_REACH = 100_000
+# The loss is read from the gradients, so the rate is never quite zero.
+LEAST_RATE = 1e-20
+# More threads merge their hot rows within a job too, so that the others' unseen work does not grow.
+THREADS_PER_MERGE = 16
+
+
+class Plan:
+    """What all threads share: the kernel, its tables and the jobs."""
+
+    def __init__(self, corpus: EncodedCorpus, task: Task, most_job_tokens: int | None = None) -> None:
+        self.config = config = task.config
+        reach = config.reach(corpus.longest_sentence)
+        if reach > MAX_REACH:
+            raise LimitError(
+                f"window is {config.window:,}; the limit in sentences that long is {MAX_REACH:,}."
+            )
+        self.jobs = Jobs(len(corpus.ids), config, reach, most_job_tokens)
+        self.variant = Variant.of(config)
+        self.kernel = job_kernel(self.variant)
+        self.rates = {name: read_only(np.asarray(task.rates.get(name, [1]), np.float32)) for name in MATRICES}
+
+        lookup = np.zeros((len(task.rows), 2), np.uint32)
+        lookup[task.rows != NEW, 0] = task.known_rows
+        lookup[task.rows != NEW, 1] = thresholds(task.vocabulary.keep[task.known_rows])
+        noise = task.vocabulary.noise(config.ns_exponent) if config.negative else None
+        # In a tiny vocabulary one word is drawn several times for a target, and pushed that much harder.
+        self.repeats = max(1.0, config.negative * noise.likeliest) if noise else 1.0
+        tree = task.vocabulary.tree if config.hs else None
+        self.depth = tree.depth if tree else 0
+        path_starts, paths = tree.padded_paths if tree else (np.zeros(0, np.int64), np.zeros(0, np.int32))
+        self.tables = Tables(
+            ids=read_only(corpus.ids),
+            offsets=read_only(corpus.offsets),
+            lookup=read_only(lookup),
+            aliases=read_only(noise.aliases if noise else np.zeros((0, 2), np.uint32)),
+            path_starts=read_only(path_starts),
+            paths=read_only(paths),
+            locks=read_only(np.ascontiguousarray(task.locks, np.float32)),
+            window=config.window,
+            radii=config.window if config.shrink_windows else 1,
+            reach=reach,
+        )
+
+
+class ThreadState:
+    """What one of `threads` threads has to itself: its scratch arrays and its copies of the hot rows."""
+
+    def __init__(self, plan: Plan, weights: Weights, threads: int) -> None:
+        self.plan, self._merges = plan, ceil_div(threads, THREADS_PER_MERGE)
+        self.scratch = Scratch.allocate(plan.variant, plan.jobs.size, plan.tables.reach, plan.depth)
+        trained, size = weights.trained(plan.config), plan.config.vector_size
+
+        def matrix(name: str) -> Matrix:
+            shared = trained[name] if name in trained else padded_rows(0, size)
+            hot = min(len(shared), MATRICES[name].hot_rows) if threads > 1 else 0
+            return Matrix(shared, padded_rows(hot, size), padded_rows(hot, size), plan.rates[name])
+
+        self.matrices = Matrices._make(map(matrix, Matrices._fields))
+
+    def train(self, job: Job) -> Tally:
+        kept, losses = zip(*map(self._train_and_merge, job.parts(self._merges)), strict=True)
+        return Tally(1, job.stop - job.start, sum(kept), sum(losses))
+
+    def compile(self) -> None:
+        """Compile or load the kernel by running it on no tokens."""
+        self._run(Stretch(0, 0, 0, 0, 0, first_rate=1.0, last_rate=1.0, block_size=2))
+
+    def _train_and_merge(self, job: Job) -> tuple[int, float]:
+        sentences = self.plan.tables.offsets.searchsorted((job.start, job.stop - 1), "right") - 1
+        first_rate = max(job.first_rate, LEAST_RATE)
+        return self._run(
+            Stretch(
+                seed=job.seed,
+                start=job.start,
+                stop=job.stop,
+                first_sentence=int(sentences[0]),
+                last_sentence=int(sentences[1]),
+                first_rate=first_rate,
+                last_rate=max(job.last_rate, LEAST_RATE),
+                block_size=block_size(first_rate * self.plan.repeats),
+            )
+        )
+
+    def _run(self, stretch: Stretch) -> tuple[int, float]:
+        return self.plan.kernel(self.plan.tables, self.matrices, self.scratch, stretch)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view
