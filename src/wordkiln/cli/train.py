@@ -14,7 +14,8 @@ from wordkiln.cli.bar import progress_bar
 from wordkiln.cli.corpus_options import reads_corpus
 from wordkiln.cli.outputs import ForceOption, check_model_output, save_model
 from wordkiln.cli.terminal import printable, rough
-from wordkiln.corpus import Corpus
+from wordkiln.cli.walk_options import may_walk
+from wordkiln.corpus import Corpus, Walks
 from wordkiln.method.config import Config
 from wordkiln.method.presets import PRESETS
 
@@ -44,9 +45,10 @@ def _takes_parameters(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @reads_corpus
+@may_walk
 @_takes_parameters
 def train(
-    corpus: Corpus,
+    corpus: Corpus | Walks,
     output: Annotated[
         Path,
         typer.Option(
@@ -70,7 +72,7 @@ def train(
     scheduler: Annotated[str | None, _option("Train on the Dask cluster at this address.", "Running")] = None,
     **parameters: Any,
 ) -> None:
-    """Train a model on text files or on a column of tables."""
+    """Train a model on text files, a column of tables, a table of events or a graph's edges."""
     start = time.monotonic()
     from wordkiln.models.word2vec import Word2Vec
 

@@ -109,7 +109,7 @@ class EdgeColumns(Columns):
         return Header(min(rows) - 1, delimiter, numbered)
 
     def _is_header(self, row: list[str], later: list[list[str]]) -> bool:
-        asked = {name.lower() for name in (self.source, self.target, self.weight) if isinstance(name, str)}
+        asked = {str(name).lower() for name in (self.source, self.target, self.weight) if _is_name(name)}
         if asked & {cell.lower() for cell in row}:
             return True
         if row == ["", *map(str, range(len(row) - 1))]:  # pandas writes so a frame without names.
@@ -126,13 +126,18 @@ class EdgeColumns(Columns):
 
 
 def _index(origin: str, column: Any, names: Sequence[Any]) -> int:
-    if isinstance(column, str):
+    if _is_name(column) or (isinstance(column, str) and column in names):
         return find_column(origin, column, names)
-    if not 0 <= column < len(names):
+    if not 0 <= int(column) < len(names):
         raise CorpusError(
             f"{origin} has {len(names)} columns, counted from 0, so there is no column {column}."
         )
-    return column
+    return int(column)
+
+
+def _is_name(column: object) -> bool:
+    """A command line gives a column's number as a string."""
+    return isinstance(column, str) and not column.isdecimal()
 
 
 def _named_ends(names: Sequence[Any]) -> list[int]:

@@ -113,6 +113,11 @@ class Walks(Encodable):
     def __bool__(self) -> bool:
         return True
 
+    @property
+    def paths(self) -> list[str]:
+        """The files of edges."""
+        return self._paths
+
     def reads(self, path: StrPath) -> bool:
         """Whether `path` is one of the edge files, so that writing to it would destroy them."""
         paths = filter(os.path.exists, self._paths)
