@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from wordkiln.errors import FormatError
 from wordkiln.formats.atomic import atomic_path
 from wordkiln.formats.compression import inner_name, is_compressed, open_write
 from wordkiln.formats.word2vec.writer import blocks_of, encode_keys
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 PARQUET_COLUMNS = ["word", "vector"]
 _ROW_GROUP_FLOATS = 1 << 23
@@ -40,10 +43,9 @@ def parquet_paths(path: StrPath) -> tuple[Path]:
     return (Path(path),)
 
 
-def write_parquet(path: StrPath, keys: Sequence[Any], vectors: np.ndarray) -> None:
-    """A row for each key, with the columns `word` and `vector`. Integer keys stay so if all keys are."""
+def key_column(keys: Sequence[Any]) -> "pa.Array":
+    """Integer keys stay so if all keys are."""
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
     are_integers = len(keys) and all(isinstance(key, int | np.integer) for key in keys)
     names: list[Any] = list(map(int if are_integers else str, keys))
@@ -51,14 +53,22 @@ def write_parquet(path: StrPath, keys: Sequence[Any], vectors: np.ndarray) -> No
         raise FormatError("Cannot write Parquet: an integer key and a string key are spelt the same.")
     try:
         word_type = (pa.uint64() if max(names) >= 2**63 else pa.int64()) if are_integers else pa.string()
-        words = pa.array(names, word_type)
+        return pa.array(names, word_type)
     except (UnicodeError, OverflowError) as error:
         raise FormatError(f"Parquet cannot hold one of the keys ({error}). The kiln format can.") from None
+
+
+def write_parquet(path: StrPath, keys: Sequence[Any], vectors: np.ndarray) -> None:
+    """A row for each key, with the columns `word` and `vector`."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    words = key_column(keys)
     size = vectors.shape[1]
     vector_type = pa.list_(pa.from_numpy_dtype(vectors.dtype), size)
-    schema = pa.schema(zip(PARQUET_COLUMNS, [word_type, vector_type], strict=True))
+    schema = pa.schema(zip(PARQUET_COLUMNS, [words.type, vector_type], strict=True))
     step = max(1, _ROW_GROUP_FLOATS // size)
     with atomic_path(path) as partial, pq.ParquetWriter(partial, schema, use_dictionary=False) as writer:
-        for start in range(0, len(names), step):
+        for start in range(0, len(words), step):
             values = pa.FixedSizeListArray.from_arrays(pa.array(vectors[start : start + step].ravel()), size)
             writer.write_table(pa.table([words[start : start + step], values], schema=schema))

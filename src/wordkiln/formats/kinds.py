@@ -9,7 +9,9 @@ from typing import NamedTuple
 from wordkiln._core.checks import StrPath
 from wordkiln.errors import WordkilnError
 from wordkiln.formats import container, fasttext
+from wordkiln.formats.arrays import PARQUET_COLUMNS
 from wordkiln.formats.compression import is_archive, members
+from wordkiln.formats.neighbours import NEIGHBOUR_COLUMNS
 from wordkiln.formats.word2vec.parts import HEADER, NUMBER, TELLING_ROWS
 
 _HEAD_BYTES = 1 << 20
@@ -50,14 +52,15 @@ def _is_word2vec(_path: StrPath, head: bytes) -> bool:
     return any(b"." in row for row in rows) or bool(header and not any(key.isdigit() for key in keys))
 
 
-def _is_our_parquet(path: StrPath, head: bytes) -> bool:
-    if not head.startswith(b"PAR1"):
-        return False
-    import pyarrow.parquet
+def _is_parquet_with(columns: list[str]) -> Callable[[StrPath, bytes], object]:
+    def test(path: StrPath, head: bytes) -> bool:
+        if not head.startswith(b"PAR1"):
+            return False
+        import pyarrow.parquet
 
-    from wordkiln.formats.arrays import PARQUET_COLUMNS
+        return pyarrow.parquet.read_schema(path).names == columns
 
-    return pyarrow.parquet.read_schema(path).names == PARQUET_COLUMNS
+    return test
 
 
 def _is_numbers(_path: StrPath, head: bytes) -> bool:
@@ -77,7 +80,8 @@ KINDS = {
     "word2vec": Kind("a word2vec or GloVe file", _is_word2vec),
     "fasttext": Kind("a fastText model", _starts(fasttext.START)),
     "npy": Kind("a NumPy array", _starts(rb"\x93NUMPY")),
-    "parquet": Kind("a Parquet table of words and vectors", _is_our_parquet),
+    "parquet": Kind("a Parquet table of words and vectors", _is_parquet_with(PARQUET_COLUMNS)),
+    "neighbours": Kind("a Parquet table of neighbours", _is_parquet_with(NEIGHBOUR_COLUMNS)),
     "pickle": Kind("a pickle", _starts(rb"\x80[\x02-\x05]")),
     "numbers": Kind("a table of numbers", _is_numbers),
     "labels": Kind("a list of keys", _is_labels),

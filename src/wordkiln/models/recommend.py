@@ -16,7 +16,7 @@ from wordkiln._core.checks import whole_number
 from wordkiln.errors import ParameterError, UsageError
 from wordkiln.method.huffman import ROOT, Tree
 from wordkiln.method.sampling import noise_probabilities
-from wordkiln.method.search import best
+from wordkiln.method.search import best, unit
 
 Key = str | int
 Exclusion = bool | Iterable[Key] | Iterable[Iterable[Key]] | None
@@ -37,10 +37,22 @@ class Predictor:
     outputs: np.ndarray
     """Of the tree's nodes if there is a tree, and else of the keys."""
     tree: Tree | None
-    counts: np.ndarray
+    counts: np.ndarray | None
+    """None where the outputs were not trained against noise."""
     ns_exponent: float
     is_mean: bool
     """Whether a context is the mean of its inputs, or their sum."""
+
+    @classmethod
+    def of_cosines(cls, keys: Sequence[Any], rows: Mapping[Any, int], vectors: np.ndarray) -> "Predictor":
+        """For vectors without a model: a score is the mean cosine to the context's keys."""
+        units = unit(vectors.astype(np.float32, copy=False))
+        return cls(keys, rows, units.__getitem__, units, tree=None, counts=None, ns_exponent=0, is_mean=True)
+
+    def noise_logs(self) -> np.ndarray:
+        if self.counts is None:
+            return np.zeros(len(self.keys), np.float32)
+        return np.log(noise_probabilities(self.counts, self.ns_exponent)).astype(np.float32)
 
     def known_rows(self, keys: Iterable[Key], what: str) -> list[int]:
         if isinstance(keys, str | bytes) or not isinstance(keys, Iterable):
@@ -110,7 +122,7 @@ def best_rows(
     places = np.full(len(model.keys), len(rows))
     places[rows] = np.arange(len(rows))
     outputs = model.outputs if model.tree else model.outputs[chosen]
-    noise = np.log(noise_probabilities(model.counts, model.ns_exponent)[chosen]).astype(np.float32)
+    noise = model.noise_logs()[chosen]
     scores = np.empty(len(rows) + 1, np.float32)
     pairs = zip(contexts, barred, strict=True)
     size = max(LEAST_BLOCK_CONTEXTS, BLOCK_SCORES // max(len(outputs), outputs.shape[1]))

@@ -52,9 +52,9 @@ EXPORTS = {
 
 
 def check_dtype(format: str, dtype: str | None) -> None:
-    if dtype not in (None, "float32") and not EXPORTS[format].takes_dtype:
-        able = ", ".join(name for name, export in EXPORTS.items() if export.takes_dtype)
-        raise ParameterError(f"The {format} format cannot hold {dtype}. These can: {able}.")
+    able = [name for name, export in EXPORTS.items() if export.takes_dtype]
+    if dtype not in (None, "float32") and format not in able:
+        raise ParameterError(f"The {format} format cannot hold {dtype}. These can: {', '.join(able)}.")
 
 
 def converted(wv: KeyedVectors, dtype: str | None) -> KeyedVectors:
