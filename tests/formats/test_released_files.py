@@ -47,13 +47,60 @@ def test_model():
     assert model.train(TEXT, total_examples=1, epochs=1) == (36, 36)
 
 
-def test_checkpoint(tmp_path):
-    (tmp_path / "checkpoint.kiln").write_bytes((FOLDER / "checkpoint.kiln").read_bytes())
-    resumed, unbroken = (
-        Word2Vec(SENTENCES, checkpoint=tmp_path, **PARAMETERS),
-        Word2Vec(SENTENCES, **PARAMETERS),
-    )
-    np.testing.assert_allclose(resumed.wv.vectors, unbroken.wv.vectors, atol=1e-5)
+def test_a_model_goes_on_under_the_textbook_rule():
+    assert Word2Vec.load(FOLDER / "model.kiln").adaptive is False
+
+
+def test_a_model_whose_outputs_were_added(tmp_path):
+    Word2Vec.load(FOLDER / "summed.kiln").save(tmp_path / "again.kiln")
+    for model in Word2Vec.load(FOLDER / "summed.kiln", mmap="r"), Word2Vec.load(tmp_path / "again.kiln"):
+        assert model.score(SENTENCES[:1])[0] == pytest.approx(-6.1779075, rel=1e-5)
+        model.train(SENTENCES, total_examples=1, epochs=1, start_alpha=1e-9, end_alpha=0)
+        assert model.wv["a b"].tolist() == [-0.01787424087524414, 0.0078810453414917, 0.17011165618896484]
+        np.testing.assert_allclose(model.wv[7], [0.80236858, -0.59203649, -0.77544022], rtol=1e-6)
+
+
+class Reread:
+    def __iter__(self):
+        return iter(SENTENCES)
+
+
+class StopAfterEpoch:
+    def on_epoch_end(self, model):
+        raise InterruptedError
+
+
+PLAIN = {"vector_size": 3, "min_count": 1, "sample": 0, "workers": 1}
+# Each was stopped after one epoch of 44 words. The vector is what that release made of "new" on resuming.
+CHECKPOINTS = [
+    ("checkpoint.kiln", SENTENCES, PARAMETERS, [-0.15110952, 0.21771723, -0.16220741]),
+    (
+        "checkpoint-preset.kiln",
+        SENTENCES,
+        PLAIN | {"preset": "quality"},
+        [-0.60848612, 0.60576695, -0.38526785],
+    ),
+    ("checkpoint-iterable.kiln", Reread(), PLAIN, [-0.12413607, 0.27767676, -0.21399385]),
+]
+
+
+@pytest.mark.parametrize("way", ["constructor", "train", "twice"])
+@pytest.mark.parametrize(
+    ("name", "corpus", "parameters", "expected"), CHECKPOINTS, ids=[c[0] for c in CHECKPOINTS]
+)
+def test_an_unchanged_program_resumes_its_checkpoint(name, corpus, parameters, expected, way, tmp_path):
+    (tmp_path / "checkpoint.kiln").write_bytes((FOLDER / name).read_bytes())
+    if way == "twice":
+        with pytest.raises(InterruptedError):
+            Word2Vec(corpus, checkpoint=tmp_path, callbacks=[StopAfterEpoch()], **parameters)
+    if way == "train":
+        model = Word2Vec(**parameters)
+        model.build_vocab(corpus)
+        model.train(corpus, total_examples=1, epochs=model.epochs, checkpoint=tmp_path)
+    else:
+        model = Word2Vec(corpus, checkpoint=tmp_path, **parameters)
+    assert (model.resumed_words, model.adaptive) == (88 if way == "twice" else 44, False)
+    np.testing.assert_allclose(model.wv["new"], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(("kind", "name"), [(Phrases, "counted.phrases"), (FrozenPhrases, "frozen.phrases")])

@@ -1,3 +1,4 @@
+import dataclasses
 import inspect
 
 import gensim
@@ -6,6 +7,7 @@ from corpora import topic_sentences
 
 from wordkiln import KeyedVectors, Word2Vec, WordkilnError
 from wordkiln._core import machine
+from wordkiln.cli.train import train
 from wordkiln.method import weights
 from wordkiln.method.config import PARAMETERS, Config
 
@@ -60,8 +62,16 @@ def test_positional_order_is_gensims(method):
     assert list(ours)[: len(names)] == names
 
 
-def test_defaults_are_the_same_in_python_and_in_the_flags():
+def test_each_parameter_is_an_argument_and_a_flag_with_the_same_default():
+    arguments, flags = inspect.signature(Word2Vec).parameters, inspect.signature(train).parameters
+    for field in dataclasses.fields(Config):
+        assert arguments[field.name].default == field.default and field.name in Word2Vec.__doc__
+        (option,) = flags[field.name].annotation.__metadata__
+        assert option.show_default == (field.default is not None and str(field.default))
     assert Word2Vec().config == Config()
+
+
+def test_the_defaults_are_gensims():
     theirs, ours = gensim.models.Word2Vec(), Word2Vec()
     differing = {
         name for name in PARAMETERS if getattr(theirs, name, getattr(ours, name)) != getattr(ours, name)

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 from corpora import MODES, topic_purity, topic_sentences
 
-from wordkiln import KeyedVectors, Word2Vec, WordkilnError, utils
+from wordkiln import Corpus, KeyedVectors, Word2Vec, WordkilnError, utils
 from wordkiln.models.callbacks import CallbackAny2Vec
+from wordkiln.models.phrases import npmi_scorer
+from wordkiln.progress import Progress
 
 SENTENCES = topic_sentences()
 SMALL = {"vector_size": 17, "compute_loss": True, "workers": 1}
@@ -155,3 +157,104 @@ def test_a_gensim_model_brought_over_trains_on(hs, tmp_path):
     new = Word2Vec.load(tmp_path / "new.kiln")
     train(new)
     assert topic_purity(new.wv) == 1
+
+
+def test_sample_stays_changed_through_an_update():
+    model = Word2Vec(SENTENCES, **SMALL)
+    model.sample = 0
+    model.build_vocab([["x", "y"]] * 9, update=True)
+    assert train(model)[0] == 24_000
+
+
+def test_all_cores_is_not_saved_as_a_number(tmp_path, monkeypatch):
+    Word2Vec(batch_words=500).save(tmp_path / "all.kiln")
+    Word2Vec(workers=3).save(tmp_path / "three.kiln")
+    monkeypatch.setattr("wordkiln.models.base.available_cores", lambda: 96)
+    assert [Word2Vec.load(tmp_path / name).workers for name in ("all.kiln", "three.kiln")] == [96, 3]
+
+
+def test_a_loaded_model_has_every_attribute_and_event(tmp_path):
+    model = Word2Vec(SENTENCES, batch_words=500, **SMALL)
+    model.add_lifecycle_event("first")
+    model.wv.add_lifecycle_event("second")
+    model.save(tmp_path / "model.kiln")
+    loaded = Word2Vec.load(tmp_path / "model.kiln")
+    assert dir(loaded) == dir(model) and loaded.batch_words == 500
+    assert [event["event"] for event in loaded.lifecycle_events] == ["first", "second"]
+
+
+def test_a_model_whose_phrases_had_a_scoring_function_is_saved(tmp_path):
+    sentences = [[*sentence, "new", "york"] for sentence in SENTENCES[:50]] + SENTENCES
+    Word2Vec(sentences, phrases={"scoring": npmi_scorer, "threshold": 0.9}, **SMALL).save(tmp_path / "m.kiln")
+    model = Word2Vec.load(tmp_path / "m.kiln")
+    assert model.predict_output_word(["new", "york"]) == model.predict_output_word(["new_york"])
+    assert "new_york" in model.wv
+
+
+def test_scores_line_up_with_the_rows_of_a_table(tmp_path):
+    (tmp_path / "table.csv").write_text("id,text\n1,t1w1 t1w2\n2,\n3,t2w1 t3w2\n")
+    model = Word2Vec(SENTENCES, **SMALL)
+    expected = model.score([["t1w1", "t1w2"], [], ["t2w1", "t3w2"]])
+    assert np.array_equal(model.score(Corpus(tmp_path / "table.csv", column="text")), expected)
+    assert expected[1] == 0 > expected[0] > expected[2]
+
+
+def test_integer_keys_are_seeded_from_a_text_file(tmp_path):
+    sentences = [[1, 2, 3]] * 50
+    source = Word2Vec(sentences, seed=5, **SMALL).wv
+    source.save_word2vec_format(tmp_path / "vectors.txt")
+    assert np.array_equal(
+        Word2Vec(sentences, pretrained=tmp_path / "vectors.txt", freeze=True, **SMALL).wv[2], source[2]
+    )
+
+
+def test_vectors_that_are_imported_and_locked_stay_under_add_outputs(tmp_path):
+    source, model = (Word2Vec(SENTENCES, add_outputs=True, seed=seed, **SMALL) for seed in (1, 2))
+    source.wv.vectors_for_all(["t0w0", "t1w1"]).save_word2vec_format(tmp_path / "two.bin", binary=True)
+    model.wv.intersect_word2vec_format(tmp_path / "two.bin", lockf=0, binary=True)
+    train(model)
+    assert np.array_equal(model.wv[["t0w0", "t1w1"]], source.wv[["t0w0", "t1w1"]])
+
+
+def test_a_script_may_cut_down_the_outputs_with_the_words():
+    model, kept = Word2Vec(SENTENCES, **SMALL), [7, 3, 50]
+    outputs = model.syn1neg[kept]
+    model.wv = model.wv.vectors_for_all([model.wv.index_to_key[row] for row in kept], copy_vecattrs=True)
+    model.syn1neg = model.syn1neg[kept]
+    assert np.array_equal(model.weights["syn1neg"], outputs)
+    assert train(model)[0]
+
+
+def test_a_renamed_word_keeps_its_outputs():
+    model = Word2Vec(SENTENCES, **SMALL)
+    before = model.score(SENTENCES[:5])
+    model.wv.index_to_key = [key.upper() for key in model.wv.index_to_key]
+    assert np.array_equal(model.score([[word.upper() for word in words] for words in SENTENCES[:5]]), before)
+
+
+def test_a_matrix_of_the_wrong_shape_never_reaches_the_kernel():
+    model = Word2Vec(SENTENCES, **SMALL)
+    model.syn1neg = np.zeros((96, 16), np.float32)
+    with pytest.raises(WordkilnError, match="syn1neg has shape"):
+        train(model)
+
+
+def test_rereading_an_iterable_is_no_stage_of_its_own():
+    class Stages(Progress):
+        def __init__(self):
+            self.names, self.done = [], 0
+
+        def start(self, stage, total, unit):
+            self.names.append(stage)
+            self.done = 0
+
+        def advance(self, amount):
+            self.done += amount
+
+    class Reread:
+        def __iter__(self):
+            return iter(SENTENCES)
+
+    stages = Stages()
+    Word2Vec(Reread(), epochs=3, progress=stages, **SMALL)
+    assert stages.names.index("Training") == len(stages.names) - 1 and stages.done == 3 * 24_000

@@ -146,3 +146,63 @@ def test_kills_at_random_moments_damage_nothing(tmp_path):
             kills[output in existed] += 1
     unbroken = Word2Vec(corpus_file=corpus, vector_size=300, workers=1, min_count=1, epochs=4)
     assert np.array_equal(Word2Vec.load(output).wv.vectors, unbroken.wv.vectors)
+
+
+class Stop:
+    def on_epoch_end(self, model):
+        raise Crash
+
+
+def train(model, folder, corpus=CORPUS, **options):
+    return model.train(corpus, total_examples=1, epochs=3, checkpoint=folder, **options)
+
+
+def lock_a_word(model):
+    model.wv.vectors_lockf = np.float32(np.arange(len(model.wv)) > 0)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda model: model.build_vocab([["new", "words"]] * 9, update=True), "other words"),
+        (lambda model: model.wv.sort_by_descending_frequency(), "another order"),
+        (lambda model: model.wv.__setitem__("t0w0", np.ones(17)), "other weights"),
+        (lock_a_word, "other locks"),
+    ],
+)
+def test_a_model_that_was_changed_since_the_break_is_not_overwritten(change, cause, tmp_path):
+    model = Word2Vec(sorted_vocab=0, **SMALL)
+    model.build_vocab(CORPUS)
+    with pytest.raises(Crash):
+        train(model, tmp_path, callbacks=[Stop()])
+    change(model)
+    before = model.wv.vectors.copy()
+    with pytest.raises(WordkilnError, match=cause):
+        train(model, tmp_path)
+    assert np.array_equal(model.wv.vectors, before)
+
+
+def test_an_iterable_is_known_by_its_counts(tmp_path):
+    class Reread:
+        def __init__(self, sentences):
+            self.sentences = sentences
+
+        def __iter__(self):
+            return iter(self.sentences)
+
+    with pytest.raises(Crash):
+        train(Word2Vec(CORPUS, **SMALL), tmp_path, Reread(list(CORPUS)), callbacks=[Stop()])
+    model = Word2Vec(CORPUS, **SMALL)
+    with pytest.raises(WordkilnError, match="another corpus"):
+        train(model, tmp_path, Reread(topic_sentences(4000, seed=9)))
+    train(model, tmp_path, Reread(list(CORPUS)[::-1]))
+    assert model.resumed_words == 48_000
+
+
+def test_a_parameter_that_the_checkpoint_lacks_is_a_difference(tmp_path):
+    Word2Vec(CORPUS, checkpoint=tmp_path, **SMALL)
+    stored = container.read(tmp_path / checkpoint.FILE_NAME, {"model": container.MODEL_VERSION})
+    del stored.metadata["checkpoint"]["parameters"]["window"]
+    container.write(tmp_path / checkpoint.FILE_NAME, *stored)
+    with pytest.raises(WordkilnError, match="window was not set and is now 5"):
+        Word2Vec(CORPUS, checkpoint=tmp_path, **SMALL)

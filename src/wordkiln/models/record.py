@@ -13,6 +13,8 @@ class Record:
 
     comment: Any = None
     """Any JSON value."""
+    batch_words: int = 10_000
+    """gensim's, without effect."""
     corpus_name: str | None = None
     corpus_count: int = 0
     """The sentences of the corpus that was counted last."""
