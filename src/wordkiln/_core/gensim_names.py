@@ -44,7 +44,6 @@ _MODULE_ADVICE = [
         "",
     ),
     (".models.word2vec", "BrownCorpus", "Pass nltk.corpus.brown.sents(), or any other lists of words."),
-    (".models.word2vec", "FAST_VERSION", "Training is always compiled, so remove the check."),
     (".models.keyedvectors", "Vocab", "Write wv.key_to_index[word] and wv.get_vecattr(word, 'count')."),
     (".utils", "open smart_open", "Corpus and LineSentence open compressed files themselves."),
     (".utils", "SaveLoad pickle unpickle chunkize grouper lemmatize", ""),
