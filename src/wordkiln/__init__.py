@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from wordkiln._core.gensim_names import explain_imports
 from wordkiln._core.lazy import lazy_names
 from wordkiln._core.version import VERSION
 from wordkiln.errors import WordkilnError
@@ -25,3 +26,5 @@ __getattr__ = lazy_names(
         "Word2Vec": "models.word2vec",
     },
 )
+
+explain_imports()

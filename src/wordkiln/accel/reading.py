@@ -135,10 +135,10 @@ def _read(sentences: Iterator[Any], workers: int, enough_tokens: int = sys.maxsi
             yield packed(tokens, ends)
 
     corpus = encode_batches(batches(), workers, keep_empty=True, checks=False)
-    words = corpus.words()
+    words: list[Any] = corpus.words()
     if names:
         tokens = {name: token for token, name in names.items()}
-        words = list(map(tokens.get, words, words))
+        words = [tokens.get(word, word) for word in words]
     return Text(corpus, words)
 
 

@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Self
 
 import numpy as np
 
+from wordkiln._core import gensim_names
 from wordkiln._core.checks import StrPath, optional_whole_number
 from wordkiln._core.machine import available_cores
 from wordkiln.corpus import Corpus, name_of
 from wordkiln.corpus.encoded import Source
 from wordkiln.documents import Reading, known_tokens
 from wordkiln.errors import DivergenceError, TrainingError, UsageError, VocabularyError
+from wordkiln.formats.gensim_pickle import is_pickle
 from wordkiln.method.census import TrimRule
 from wordkiln.method.config import Config
 from wordkiln.method.huffman import Tree
 from wordkiln.method.vocabulary import NEW, Vocabulary, Word
 from wordkiln.method.weights import Weights, matrix_bytes
-from wordkiln.models import arguments, likelihood, resuming, storage
+from wordkiln.models import arguments, from_gensim, likelihood, resuming, storage
 from wordkiln.models.arguments import accepts, class_only, one_source
 from wordkiln.models.building import Selection, census_of, on_this_machine
 from wordkiln.models.fitting import Fitting, TrainingCorpus
@@ -86,7 +88,10 @@ class Model(Record):
         if "_parameters" in vars(self) and name in self._parameters.values:
             value = self._parameters.values[name]
             return available_cores() if name == "workers" and value in (None, -1) else value
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
+        raise gensim_names.missing_model_attribute(self, name)
+
+    __getitem__ = __contains__ = gensim_names.refuse_lookup
+    __iter__ = None  # Or Python would take the model for a sequence.
 
     def __setattr__(self, name: str, value: Any) -> None:
         if "_parameters" in vars(self) and name in self._parameters.values:
@@ -358,8 +363,12 @@ class Model(Record):
     @class_only
     @classmethod
     def load(cls, fname: StrPath, mmap: str | None = None) -> Self:
-        """Read a saved model. With `mmap="r"` its matrices are views of the file, which is never changed."""
-        contents = storage.read(fname, mmap, cls._vectors_class)
+        """Read a model that wordkiln or gensim saved. No code from the file is run.
+
+        With `mmap="r"` its matrices are views of the file, which is never changed.
+        """
+        read = from_gensim.read if is_pickle(fname) else storage.read
+        contents = read(fname, mmap, cls._vectors_class)
         model = cls.__new__(cls)
         model._construct({})
         model._parameters.restore(contents.metadata)

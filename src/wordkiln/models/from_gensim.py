@@ -8,7 +8,7 @@ import numpy as np
 from wordkiln._core.checks import StrPath
 from wordkiln.documents import Reading
 from wordkiln.errors import FormatError, ParameterError
-from wordkiln.formats import gensim_pickle
+from wordkiln.formats import container, gensim_pickle
 from wordkiln.method.config import Config
 from wordkiln.method.gensim_tree import tree_of
 from wordkiln.method.vocabulary import Vocabulary
@@ -18,11 +18,16 @@ from wordkiln.models.storage import Contents
 from wordkiln.vectors import KeyedVectors
 from wordkiln.vectors.from_gensim import keyed_vectors
 
+# Scripts leave these anywhere, and set them again before they train on.
+_SET_AGAIN: dict[str, Any] = {"alpha": 1, "min_alpha": 0, "epochs": 1, "hs": 1}
 
-def read(path: StrPath, mmap: bool) -> Contents:
+
+def read(path: StrPath, mmap: str | None, vectors_class: type[KeyedVectors]) -> Contents:
     """The model goes on by gensim's rule, as it was trained."""
-    saved = gensim_pickle.read_model(path, mmap=mmap)
-    wv = keyed_vectors(KeyedVectors, replace(saved.wv, vectors=_float32(saved.wv.vectors)))
+    saved = gensim_pickle.read_model(path, mmap=container.is_mapped(mmap))
+    if vectors_class is not KeyedVectors:
+        raise FormatError(f"{path} is gensim's Word2Vec. Open it with Word2Vec.load().")
+    wv = keyed_vectors(vectors_class, replace(saved.wv, vectors=_float32(saved.wv.vectors)))
     wv.lifecycle_events = saved.lifecycle_events
     parameters = _parameters(saved, path)
     vocabulary = _vocabulary(saved, parameters["sample"], path)
@@ -50,8 +55,7 @@ def _parameters(saved: gensim_pickle.SavedModel, path: StrPath) -> dict[str, Any
     if not parameters.get("max_vocab_size"):
         parameters.pop("max_vocab_size", None)
     try:
-        # Scripts leave the rates anywhere, and set them again before they train on.
-        Config(**parameters | {"alpha": 1, "min_alpha": 0, "epochs": 1, "hs": 1})
+        Config(**parameters | _SET_AGAIN)
     except ParameterError as error:
         raise FormatError(f"{path}: {error} KeyedVectors.load() opens its vectors alone.") from None
     return parameters

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from wordkiln._core import gensim_names
 from wordkiln._core.checks import StrPath
 from wordkiln.corpus import Corpus, LineSentence, PathLineSentences, Text8Corpus
 from wordkiln.corpus.encoded import Source
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 __all__ = ["KeyedVectors", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
+__getattr__ = gensim_names.missing_names(__name__)
 
 # Scripts check that this is not -1, which means that gensim was built without its compiled code.
 FAST_VERSION = 1
