@@ -3,13 +3,14 @@
 import copy
 import numbers
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 import wordkiln
+from wordkiln._core.checks import StrPath
 from wordkiln._core.extras import require
 from wordkiln.corpus import EncodedCorpus
 from wordkiln.corpus.tokenizers import Tokenizer
@@ -17,9 +18,8 @@ from wordkiln.documents import Reading, rows_of
 from wordkiln.documents.reading import encode_documents
 from wordkiln.documents.rows import check_key_types
 from wordkiln.errors import ParameterError, UsageError, VocabularyError
-from wordkiln.formats.container import kind_of
 from wordkiln.phrases import FrozenPhrases, Phrases
-from wordkiln.vectors import open_vectors
+from wordkiln.vectors import KeyedVectors, open_vectors
 
 require("sklearn", "sklearn")
 
@@ -34,7 +34,7 @@ _BATCH_TOKENS = 2**22
 class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Turn each document, a string or a token list, into a weighted mean of its words' vectors.
 
-    Unknown words are left out, and a document with no known word is all zeros.
+    Words without a vector are left out, and a document that has none is all zeros.
 
     Args:
         vectors: A model, its vectors or a file of either. Without it, `fit` trains on its documents.
@@ -59,7 +59,7 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def __init__(
         self,
-        vectors: Any = None,
+        vectors: "wordkiln.Word2Vec | KeyedVectors | StrPath | None" = None,
         *,
         pooling: Literal["mean", "tfidf", "sif"] = "mean",
         sublinear_tf: bool = False,
@@ -73,7 +73,7 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         min_count: int | None = None,
         sg: int | None = None,
         epochs: int | None = None,
-        phrases: Any = None,
+        phrases: bool | dict[str, Any] | FrozenPhrases | Phrases | None = None,
         workers: int | None = None,
         seed: int | None = None,
         training: dict[str, Any] | None = None,
@@ -96,15 +96,16 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.seed = seed
         self.training = training
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Iterable[Any], y: object = None) -> Self:
+        """Train or open the vectors, and learn the words' weights from the documents `X`."""
         self._fit(X)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+    def fit_transform(self, X: Iterable[Any], y: object = None) -> np.ndarray:
         # Not fit and then transform, which would read the documents twice.
         return self._pool(self._fit(X))
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Iterable[Any]) -> np.ndarray:
         """A float32 matrix with one row for each document."""
         check_is_fitted(self)
         return self._pool(self._encode(X, self.reading_))
@@ -130,7 +131,7 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     @property
     def _n_features_out(self) -> int:
-        return self.wv_.vectors.shape[1]
+        return self.wv_.vector_size
 
     def _training_parameters(self) -> dict[str, Any]:
         if self.pooling not in ("mean", "tfidf", "sif"):
@@ -159,14 +160,15 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             encoded = self._encode(documents, self.reading_)
         self.wv_ = getattr(model, "wv", model)
 
-        rows = self._rows(encoded)
-        if not (rows >= 0).any():
+        words = encoded.words()
+        has_vector = self._look_up(words)[1]
+        if not has_vector.any():
             raise VocabularyError(
-                f"No word of the documents has a vector. They start with {encoded.words()[:3]}, "
+                f"No word of the documents has a vector. They start with {words[:3]}, "
                 f"and the vectors with {self.wv_.index_to_key[:3]}."
             )
         self.common_direction_ = None
-        self.weights_ = self._weights(encoded, rows)
+        self._fit_weights(encoded, words, has_vector)
         if self.pooling == "sif":
             pooled = self._pool(encoded).astype(np.float64)
             self.common_direction_ = np.linalg.eigh(pooled.T @ pooled)[1][:, -1].astype(np.float32)
@@ -175,31 +177,46 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def _encode(self, documents: Any, reading: Reading) -> EncodedCorpus:
         return encode_documents(documents, reading, self.tokenize, self.lowercase, self.checks)
 
-    def _rows(self, encoded: EncodedCorpus) -> np.ndarray:
-        words = encoded.words()
+    def _look_up(self, words: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+        """A vector for each word, and whether it has one. Subwords give one to words that have no row."""
         rows = rows_of(words, self.wv_.key_to_index)
         if not (rows >= 0).any():
             check_key_types(words, self.wv_.key_to_index)
-        return rows
+        if isinstance(self.wv_, KeyedVectors):
+            return self.wv_.lookup(words)
+        return self.wv_.vectors[rows], rows >= 0  # gensim's.
 
-    def _weights(self, encoded: EncodedCorpus, rows: np.ndarray) -> np.ndarray:
-        def by_row(values: np.ndarray) -> np.ndarray:
-            return np.bincount(rows[rows >= 0], values[rows >= 0], len(self.wv_.index_to_key))
-
+    def _fit_weights(self, encoded: EncodedCorpus, words: list[Any], has_vector: np.ndarray) -> None:
+        # The last place is for any word that these documents lack.
         if self.pooling == "tfidf":
             holders = sum(np.diff(counts.indptr) for _, counts in _word_counts(encoded))
-            return (1 + np.log((1 + len(encoded)) / (1 + by_row(np.asarray(holders))))).astype(np.float32)
-        if self.pooling == "sif":
-            frequencies = by_row(encoded.counts) / len(encoded.ids)
-            return (self.sif_smoothing / (self.sif_smoothing + frequencies)).astype(np.float32)
-        return np.ones(len(self.wv_.index_to_key), np.float32)
+            weights = 1 + np.log((1 + len(encoded)) / (1 + np.append(holders, 0)))
+        elif self.pooling == "sif":
+            frequencies = np.append(encoded.counts, 0) / len(encoded.ids)
+            weights = self.sif_smoothing / (self.sif_smoothing + frequencies)
+        else:
+            weights = np.ones(len(words) + 1)
+        rows = rows_of(words, self.wv_.key_to_index)
+        composed = np.flatnonzero(has_vector & (rows < 0)).tolist()
+        self._composed_weights = {words[place]: float(weights[place]) for place in composed}
+        self._unseen_weight = float(weights[-1])
+        by_row = np.full(len(self.wv_.index_to_key), self._unseen_weight, np.float32)
+        by_row[rows[rows >= 0]] = weights[:-1][rows >= 0]
+        self.weights_ = by_row
+
+    def _weights_of(self, words: list[Any]) -> np.ndarray:
+        rows = rows_of(words, self.wv_.key_to_index)
+        weights = self.weights_.take(rows, mode="clip")
+        # A model that was trained further since the fit has rows that have no weight.
+        for place in np.flatnonzero((rows < 0) | (rows >= len(self.weights_))).tolist():
+            weights[place] = self._composed_weights.get(words[place], self._unseen_weight)
+        return weights
 
     def _pool(self, encoded: EncodedCorpus) -> np.ndarray:
-        rows = self._rows(encoded)
-        # A model that was trained further since the fit has words that have no weight.
-        known = np.flatnonzero((rows >= 0) & (rows < len(self.weights_)))
-        weights = self.weights_[rows[known]]
-        weighted = np.asarray(self.wv_.vectors[rows[known]], np.float32) * weights[:, None]
+        vectors, has_vector = self._look_up(encoded.words())
+        known = np.flatnonzero(has_vector)
+        weights = self._weights_of(encoded.words(known))
+        weighted = np.asarray(vectors[known], np.float32) * weights[:, None]
         # SIF divides by the number of words, not by their weight.
         shares = np.ones_like(weights) if self.pooling == "sif" else weights
         pooled = np.empty((len(encoded), weighted.shape[1]), np.float32)
@@ -216,7 +233,8 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
 def _opened(source: Any) -> Any:
     if isinstance(source, str | os.PathLike):
-        return wordkiln.Word2Vec.load(source) if kind_of(source) == "model" else open_vectors(source)
+        # Not mapped, or copying another file over it would change the features, or end the process.
+        return open_vectors(source, mmap=None)
     if not hasattr(getattr(source, "wv", source), "key_to_index"):
         raise UsageError(f"vectors must be a model, its vectors or a path, not {type(source).__name__}.")
     return source

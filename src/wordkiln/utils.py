@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from wordkiln.formats.atomic import StrPath
+from wordkiln._core import gensim_names
+from wordkiln._core.checks import StrPath
 from wordkiln.formats.compression import open_write
 from wordkiln.method.census import RULE_DEFAULT as RULE_DEFAULT
 from wordkiln.method.census import RULE_DISCARD as RULE_DISCARD
@@ -68,3 +69,6 @@ def save_as_line_sentence(corpus: Iterable[Iterable[str]], filename: StrPath) ->
     """Write token lists as lines, for `corpus_file`."""
     with open_write(filename) as file:
         file.writelines(f"{' '.join(sentence)}\n".encode() for sentence in corpus)
+
+
+__getattr__ = gensim_names.missing_names(__name__)

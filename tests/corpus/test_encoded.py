@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from wordkiln.cli import main
 from wordkiln.corpus import Corpus, EncodedCorpus, encode
 from wordkiln.corpus.encoding import builder
+from wordkiln.corpus.tokenizers import Tokenization
 from wordkiln.errors import CorpusError, FormatError, StorageError
 from wordkiln.formats import container
 from wordkiln.formats.keys import pack_keys
@@ -155,3 +157,9 @@ def test_encode_command(write, tmp_path, capsys):
     assert code == 0
     assert "3 words, 2 distinct, in 1 sentences; 1 empty rows" in text
     assert list(Corpus(output)) == [["a", "b", "a"]]
+
+
+def test_a_released_file_of_version_2():
+    corpus = EncodedCorpus.load(Path(__file__).parents[1] / "formats/released/2/text.corpus")
+    assert list(corpus) == [["ferns", "like", "shade"], [], ["北京", "ferns"]]
+    assert corpus.tokenization == Tokenization("words", lowercase=True)

@@ -101,7 +101,7 @@ def test_other_tokens_are_refused(token):
 
 def test_other_mistakes():
     with pytest.raises(LimitError, match="64 bits"):
-        encode([[2**63]])
+        encode([[2**64]])
     for source in (None, 5, [1, 2], iter([Path("a.txt")])):
         with pytest.raises(TypeError):
             encode(source)

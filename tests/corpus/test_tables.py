@@ -1,13 +1,19 @@
 import ast
+import csv
+import io
 import json
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from wordkiln import WordkilnError
 from wordkiln.corpus import Corpus, encode, limits
 from wordkiln.corpus.encoding import batches
+from wordkiln.corpus.readers import parquet
 from wordkiln.errors import CorpusError
 
 CLEAN = "id,word_seg,class\n0,北京 上海,1\n1,NA,2\n2,null,1\n3,007,3\n"
@@ -158,3 +164,71 @@ def test_tabs_without_quoting(write):
     with pytest.raises(CorpusError, match=r"line 3, opens a quote.*raw-tsv"):
         list(Corpus(path, column="t"))
     assert list(Corpus(path, column="t", format="raw-tsv")) == [["a"], ['"well'], ['6"', "nail"]]
+
+
+@pytest.mark.parametrize("delimiter", "\t,;")
+def test_a_table_without_a_header(write, delimiter):
+    path = write("a.txt", '0|"ferns, like shade"\n1|moss likes rain\n'.replace("|", delimiter))
+    for column in (1, "1"):
+        assert list(Corpus(path, column=column)) == [["ferns,", "like", "shade"], ["moss", "likes", "rain"]]
+    assert list(Corpus(path, column="0")) == [["0"], ["1"]]
+    for column in ("text", 2):
+        with pytest.raises(CorpusError, match="no header"):
+            list(Corpus(path, column=column))
+
+
+def test_rows_above_a_table_without_a_header_are_not_taken_for_it(write):
+    with pytest.raises(CorpusError, match="line 1, has 2 cells"):
+        list(Corpus(write("a.tsv", "Rows\t3\n" + "1\ta b\tc\n" * 3), column=1))
+
+
+def test_a_number_is_not_taken_for_a_position_where_there_is_a_header(write):
+    assert list(Corpus(write("a.csv", ",0,1\n0,a b,c d\n"), column="1")) == [["c", "d"]]
+    with pytest.raises(CorpusError, match=r"'id', 'word_seg', 'class'.*without a header"):
+        list(Corpus(write("a.csv", CLEAN), column=1))
+
+
+@pytest.mark.parametrize("size", [40, 2**20])
+def test_quotes_escaped_by_backslashes(write, monkeypatch, size):
+    monkeypatch.setattr(batches, "BATCH_BYTES", size)
+    rows = '"7"\t"\\"Tall Ferns\\" was\nfun"\n"8"\t"a\\b \\\\ 6\\""\n'
+    expected = [['"Tall', 'Ferns"', "was", "fun"], ["a\\b", "\\", '6"']]
+    assert list(Corpus(write("a.tsv", "id\treview\n" + rows * 5), column="review")) == expected * 5
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(
+    st.lists(st.text('a\\", \n', max_size=8), max_size=4), st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL])
+)
+def test_backslashes_in_standard_csv_are_text(cells, quoting):
+    file = io.StringIO()
+    csv.writer(file, quoting=quoting).writerows([["t", "u"], *([cell, cell] for cell in cells)])
+    file.seek(0)
+    assert list(Corpus(file, column="t")) == [cell.split() for cell in cells if cell.strip()]
+
+
+def test_a_parquet_column_with_a_dot_in_its_name(tmp_path):
+    table = pa.table({"meta": [{"text": "nested"}], "meta.text": ["a b"]})
+    pq.write_table(table, tmp_path / "a.parquet")
+    assert list(Corpus(tmp_path / "a.parquet", column="meta.text")) == [["a", "b"]]
+
+
+@pytest.mark.parametrize("as_tokens", [False, True])
+@pytest.mark.parametrize("by_prefix", [False, True])
+def test_parquet_batches_are_small_however_well_they_compress(tmp_path, monkeypatch, as_tokens, by_prefix):
+    cell = "a" * 20_000
+    table = pa.table({"t": [[cell] if as_tokens else cell] * 500})
+    settings = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"} if by_prefix else {}
+    pq.write_table(table, tmp_path / "a.parquet", **settings)
+    sizes = []
+    monkeypatch.setattr(parquet, "_DECODED_BYTES", 2**20)
+    monkeypatch.setattr(parquet, "column_batches", lambda chunks, *_: sizes.extend(map(len, chunks)) or [])
+    encode(Corpus(tmp_path / "a.parquet", column="t"))
+    assert sum(sizes) == 500 and max(sizes) <= 64
+
+
+def test_unsigned_ids(tmp_path):
+    ids = [[2**64 - 1, 2**63, 1]]
+    pq.write_table(pa.table({"t": pa.array(ids, pa.list_(pa.uint64()))}), tmp_path / "a.parquet")
+    encode(Corpus(tmp_path / "a.parquet", column="t")).save(tmp_path / "a.corpus")
+    assert list(encode(tmp_path / "a.corpus")) == list(encode(np.array(ids, np.uint64))) == ids

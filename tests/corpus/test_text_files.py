@@ -159,7 +159,8 @@ def test_limits(write, monkeypatch):
         {"encoding": "utf-9"},
         {"encoding": "hex"},
         {"tokenize": "x"},
-        {"column": 1},
+        {"column": -1},
+        {"sentence": "page"},
     ],
 )
 def test_a_bad_option_is_named(options):
@@ -202,3 +203,21 @@ def test_a_subclass_that_changes_sentences_is_obeyed(write):
 def test_line_sentence_as_a_corpus_that_can_be_split(write):
     pieces = LineSentence(write("a.csv", "a b\nc d\n")).as_corpus().split(2)
     assert list(map(list, pieces)) == [[["a", "b"]], [["c", "d"]]]
+
+
+@pytest.mark.parametrize(
+    ("language", "words"),
+    [
+        ("Japanese", "きのう は 雨 が ふっ た ので 、 家 で 本 を よみ まし た 。"),
+        ("Japanese", "コンピューター を ありがとう と いい ます"),
+        ("Thai", "เมื่อวาน ฝน ตก ฉัน จึง อ่าน หนังสือ อยู่ ที่ บ้าน"),
+    ],
+)
+def test_other_unsegmented_languages(write, language, words):
+    with pytest.raises(CorpusError, match=rf"unsegmented {language}.*tokenize="):
+        encode(write("a.txt", (words.replace(" ", "") + "\n") * 5))
+    assert list(Corpus(write("a.txt", words))) == [words.split()]
+
+
+def test_half_an_emoji_does_not_stop_the_chinese_tokenizer():
+    assert list(Corpus(["北京\ud83d上海"], tokenize="chinese")) == [["北京", "\ud83d", "上海"]]

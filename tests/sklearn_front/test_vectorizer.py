@@ -1,5 +1,6 @@
 import pickle
 
+import gensim
 import numpy as np
 import pandas as pd
 import pytest
@@ -122,3 +123,37 @@ def test_a_models_phrases_are_joined_in_new_text(tmp_path):
 def test_mistakes_are_named(options, documents, error, message):
     with pytest.raises(error, match=message):
         Word2VecVectorizer(**options).fit(documents)
+
+
+def test_a_fitted_vectorizer_does_not_follow_its_file(tmp_path):
+    WV.save(tmp_path / "vectors.kiln")
+    vectorizer = Word2VecVectorizer(tmp_path / "vectors.kiln").fit(TEXTS)
+    before = vectorizer.transform(NEW)
+    with open(tmp_path / "vectors.kiln", "r+b") as file:
+        file.write(bytes((tmp_path / "vectors.kiln").stat().st_size))
+    assert before.any() and np.array_equal(vectorizer.transform(NEW), before)
+
+
+def test_a_frame_of_one_column_is_that_column():
+    transformer = make_column_transformer((Word2VecVectorizer(WV), ["text"]))
+    found = transformer.fit_transform(pd.DataFrame({"text": TEXTS, "label": LABELS}))
+    assert np.array_equal(found, Word2VecVectorizer(WV).fit_transform(TEXTS))
+
+
+def test_words_that_the_vectors_compose_are_pooled_with_their_own_weights():
+    class Composing(wordkiln.KeyedVectors):
+        def compose(self, keys):
+            return np.ones((len(keys), 2), np.float32) * [0, 1], np.array([key != "?" for key in keys])
+
+    wv = Composing(2)
+    wv.add_vectors(["a"], [[1, 0]])
+    fitted, new = ["a b", "a", "a ?"], ["a b", "a never ?"]
+    weights = TfidfVectorizer(vocabulary=["a", "b", "never"], analyzer=str.split, norm="l1").fit(fitted)
+    found = Word2VecVectorizer(wv, pooling="tfidf").fit(fitted).transform(new)
+    np.testing.assert_allclose(found, weights.transform(new) @ [[1, 0], [0, 1], [0, 1]], atol=1e-6)
+
+
+def test_gensims_vectors_can_be_pooled():
+    theirs = gensim.models.KeyedVectors(6)
+    theirs.add_vectors(WORDS, WV.vectors)
+    assert np.array_equal(*(Word2VecVectorizer(wv).fit_transform(NEW) for wv in (theirs, WV)))

@@ -5,21 +5,23 @@ from typing import Annotated
 
 import typer
 
-from wordkiln.cli import corpus_options as described
+from wordkiln.cli.corpus_options import reads_corpus
+from wordkiln.cli.outputs import ForceOption, check_output
 from wordkiln.cli.terminal import printable
 from wordkiln.corpus import Corpus
 from wordkiln.errors import CorpusError
 
 
-@described.reads_corpus
+@reads_corpus
 def encode(
     corpus: Corpus,
     output: Annotated[Path, typer.Option("--output", "-o", help="The encoded corpus to write.")],
+    force: ForceOption = False,
 ) -> None:
     """Read and count a corpus once, and keep it for many training runs."""
     from wordkiln.cli.bar import progress_bar
 
-    described.check_output(output, corpus)
+    check_output(output, "corpus", force=force, reads=corpus.reads)
     with progress_bar() as progress:
         encoded = corpus.encoded(progress=progress)
     if not len(encoded.ids):

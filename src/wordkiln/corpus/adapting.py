@@ -6,7 +6,7 @@ from typing import Any
 
 from wordkiln.corpus.corpus import Corpus, encode, is_one_shot, is_paths, is_read_once, listed
 from wordkiln.corpus.encoded import Encodable, EncodedCorpus, Source, iterates_as_it_encodes
-from wordkiln.corpus.encoding.lowercasing import lowercased
+from wordkiln.corpus.encoding.renumbering import lowercased
 from wordkiln.corpus.readers.objects import library_of
 from wordkiln.corpus.tokenizers import Tokenization
 from wordkiln.progress import SILENT, Progress

@@ -8,9 +8,12 @@ from wordkiln.corpus.encoded import EncodedCorpus
 from wordkiln.errors import CorpusError
 
 _SAMPLES = 1000
-_HAN = re.compile("[\u3400-\u9fff]")
+_HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_KANA = re.compile("[\u3040-\u30ff]")
+# Thai, Lao, Burmese and Khmer put spaces between clauses, and have no punctuation to tell by.
+_SOUTHEAST_ASIAN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 # Long names of places, firms and products are tokens by right. Clauses have punctuation or function words.
-_CLAUSE_SIGN = re.compile("[，。！？；,!?;的了是在我这這不]")
+_CLAUSE_SIGN = re.compile("[，。！？；,!?;的了是在我这這不、のはをにがで]")
 _PRINTED_ITEM = re.compile(r"""\[?(['"]).*\1[,\]]""")
 _OVERRULE = "To read it as it is, say checks=False (--no-checks)."
 
@@ -28,9 +31,10 @@ def refuse_unsplit_text(corpus: EncodedCorpus) -> None:
     words = [starts[index] for index in ids]
     clauses = [word for word, is_alone in zip(words, alone, strict=True) if _is_clause(word, is_alone)]
     if 2 * sum(map(len, clauses)) > sum(map(len, words)):
+        language, remedy = _language_and_remedy("".join(clauses))
         raise CorpusError(
-            f"The corpus looks like unsegmented Chinese: whole clauses such as {clauses[0][:30]!r} would "
-            f"become words. Segment it with tokenize='chinese' (--tokenize chinese). {_OVERRULE}"
+            f"The corpus looks like unsegmented {language}: whole clauses such as {clauses[0][:30]!r} would "
+            f"become words. Segment it {remedy}. {_OVERRULE}"
         )
     items = [word for word in words if _PRINTED_ITEM.fullmatch(word)]
     if len(items) > 0.8 * len(words) and any(word.startswith("[") or word.endswith("]") for word in items):
@@ -42,8 +46,16 @@ def refuse_unsplit_text(corpus: EncodedCorpus) -> None:
 
 
 def _is_clause(word: str, fills_its_row: bool) -> bool:
-    return (
-        not word.isascii()
-        and len(_HAN.findall(word)) >= 6
-        and (fills_its_row or bool(_CLAUSE_SIGN.search(word)))
-    )
+    if word.isascii():
+        return False
+    if len(_SOUTHEAST_ASIAN.findall(word)) >= 16:
+        return True
+    return len(_HAN_OR_KANA.findall(word)) >= 6 and (fills_its_row or bool(_CLAUSE_SIGN.search(word)))
+
+
+def _language_and_remedy(clauses: str) -> tuple[str, str]:
+    if len(_SOUTHEAST_ASIAN.findall(clauses)) > len(clauses) / 2:
+        return "Thai, Lao, Burmese or Khmer", "first, or give tokenize= a segmenter such as PyThaiNLP's"
+    if len(_KANA.findall(clauses)) > len(clauses) / 10:
+        return "Japanese", "first, or give tokenize= a segmenter such as fugashi's or SudachiPy's"
+    return "Chinese", "with tokenize='chinese' (--tokenize chinese)"

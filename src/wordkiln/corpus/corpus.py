@@ -5,16 +5,18 @@ import os
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from wordkiln._core.checks import StrPath, whole_number
 from wordkiln.corpus.encoded import KIND, Encodable, EncodedCorpus, Source, iterates_as_it_encodes
 from wordkiln.corpus.encoding.encoder import encode_batches
-from wordkiln.corpus.encoding.lowercasing import lowercased
+from wordkiln.corpus.encoding.renumbering import excerpt, lowercased
 from wordkiln.corpus.gaps import Gap
-from wordkiln.corpus.options import FileFormat, Options, UnicodeErrors
-from wordkiln.corpus.readers.files import Part, file_batches, find_files, format_of, is_pipe, names_files
+from wordkiln.corpus.options import FileFormat, Options, Sentence, UnicodeErrors
+from wordkiln.corpus.readers.detection import with_formats
+from wordkiln.corpus.readers.files import file_batches
 from wordkiln.corpus.readers.objects import is_settled, memory_batches
+from wordkiln.corpus.readers.paths import Part, file_on_disk, find_files, is_open_file, names_files
 from wordkiln.corpus.readers.splitting import split_parts
 from wordkiln.corpus.tokenizers import Tokenization, Tokenizer, splitter
 from wordkiln.errors import CorpusError, ParameterError
@@ -25,17 +27,19 @@ class Corpus(Encodable):
     """Text to train on. It is read and encoded once, when first used; iterating it yields token lists.
 
     Args:
-        source: A file, folder or glob, "-" for standard input, or a list of those. Or else a data frame, a
-            column or any iterable, whose rows are strings to tokenize or token lists.
-        column: The column of a table, or the field of a record, that holds the text.
+        source: A file, folder, archive or glob, an open file, "-" for standard input, or a list of those. Or
+            else a data frame, a column or any iterable of strings to tokenize or token lists.
+        column: The column of a table, or the field of a record, that holds the text. In a table without
+            a header, its number, counted from 0.
+        sentence: What makes one sentence of a text file: a "line", a "paragraph" or the whole "file".
         nrows: Read only so many rows of each file.
         encoding: Of the files.
         lowercase: Turn tokens to lower case.
         tokenize: "whitespace" (the default), "words" (letters and digits, without punctuation), "chinese",
             or a function from a string to its tokens. A trained model that is given this corpus uses its
             own `tokenize` and `lowercase`, unless they are named here.
-        format: "text", "csv" (with any separator), "raw-tsv" (in which quotes are text), "jsonl" or
-            "parquet". By default each file's name tells.
+        format: "text", "csv" (with any separator), "raw-tsv" (in which quotes are text), "json",
+            "jsonl", "parquet" or "mediawiki". By default each file's name or its start tells.
         unicode_errors: "replace" or "ignore" reads past bytes that are not in `encoding`.
         checks: False accepts text that looks like a table, unsegmented text or printed lists.
         session: For a table of events, the column of visits, baskets or users. The items in `column` of
@@ -52,7 +56,8 @@ class Corpus(Encodable):
         self,
         source: Source,
         *,
-        column: str | None = None,
+        column: str | int | None = None,
+        sentence: Sentence = "line",
         nrows: int | None = None,
         encoding: str = "utf-8",
         lowercase: bool | None = None,
@@ -60,12 +65,13 @@ class Corpus(Encodable):
         format: FileFormat | None = None,
         unicode_errors: UnicodeErrors = "strict",
         checks: bool = True,
-        session: str | None = None,
-        order: str | None = None,
+        session: str | int | None = None,
+        order: str | int | None = None,
         gap: Gap | None = None,
     ) -> None:
         self.options = Options(
             column=column,
+            sentence=sentence,
             nrows=nrows,
             encoding=encoding,
             lowercase=lowercase,
@@ -82,9 +88,12 @@ class Corpus(Encodable):
         self._rows: Any = None
         self._passes = _Passes()
         if names_files(source):
-            self._parts = find_files(source if isinstance(source, list | tuple) else [cast(StrPath, source)])
-        elif format is not None:
-            raise ParameterError(f"format={format!r} describes files, but this corpus is in memory.")
+            self._parts = with_formats(find_files(source), self.options)
+            if {format or part.format for part in self._parts} == {"mediawiki"}:
+                # A dump is never tokenized already.
+                self.options = replace(self.options, fallback=Tokenization("words"))
+        elif format is not None or sentence != "line":
+            raise ParameterError("format and sentence describe files, but this corpus is in memory.")
         else:
             self._rows = source
 
@@ -101,13 +110,14 @@ class Corpus(Encodable):
         return True
 
     def __getstate__(self) -> dict[str, Any]:
-        if self._parts is not None and not self._has_one_shot_source():
+        if self._parts is not None and not (self._has_one_shot_source() or self._passes.is_spent):
             # Files are read again where the copy is used, so that it stays small.
             return vars(self) | {"_passes": _Passes()}
         if self._has_one_shot_source() or self._passes.results:
             passes = _Passes()
             passes.results, passes.is_spent = [(self.options, self.encoded())], True
-            return vars(self) | {"_passes": passes, "_rows": None}
+            parts = self._parts and [replace(part, stream=None) for part in self._parts]
+            return vars(self) | {"_passes": passes, "_rows": None, "_parts": parts}
         return vars(self)
 
     def __copy__(self) -> Self:
@@ -119,7 +129,7 @@ class Corpus(Encodable):
     @property
     def paths(self) -> list[str]:
         """The corpus's files, in the order in which they are read. Text in memory has none."""
-        return [part.path for part in self._parts or ()]
+        return [file_on_disk(part.path) for part in self._parts or ()]
 
     @property
     def tokenization(self) -> Tokenization:
@@ -178,10 +188,10 @@ class Corpus(Encodable):
         return os.path.exists(path) and any(os.path.samefile(path, each) for each in paths)
 
     def _has_one_shot_source(self) -> bool:
-        return isinstance(self._rows, Iterator) or any(map(is_pipe, self.paths))
+        return isinstance(self._rows, Iterator) or any(part.is_one_shot for part in self._parts or ())
 
     def _is_stored(self) -> bool:
-        return all(format_of(path, self.options) == KIND for path in self.paths)
+        return all(part.format == KIND for part in self._parts or ())
 
     def _read(self, progress: Progress, workers: int | None) -> EncodedCorpus:
         options = self.options
@@ -200,9 +210,10 @@ class Corpus(Encodable):
             keep_empty = True
         else:
             is_stored = self._is_stored()
-            if is_stored and as_it_is and self._parts == [Part(self.paths[0])]:
-                return self._in_case(EncodedCorpus.load(self.paths[0]))
-            batches = file_batches(self._parts, options, progress)
+            if is_stored and as_it_is and len(self._parts) == 1:
+                part = self._parts[0]
+                return self._in_case(excerpt(EncodedCorpus.load(part.path), part.start, part.stop))
+            batches = file_batches(self._parts, options, progress, workers)
             keep_empty = is_stored or options.keep_empty
         corpus = encode_batches(batches, workers, keep_empty=keep_empty, checks=options.checks)
         corpus.tokenization = self.tokenization
@@ -256,7 +267,7 @@ def listed(names: list[str]) -> str:
 def is_paths(source: object) -> bool:
     """Whether a source that is not wrapped in `Corpus` names files. A list of strings never does."""
     first = source[0] if isinstance(source, list | tuple) and source else None
-    return isinstance(source, str | os.PathLike) or isinstance(first, os.PathLike)
+    return isinstance(source, str | os.PathLike) or isinstance(first, os.PathLike) or is_open_file(source)
 
 
 def encode(source: Source, *, progress: Progress = SILENT, workers: int | None = None) -> EncodedCorpus:

@@ -15,8 +15,8 @@ from wordkiln._core.checks import StrPath
 from wordkiln.corpus.tokenizers import Tokenization
 from wordkiln.errors import FormatError
 from wordkiln.formats import container
-from wordkiln.formats.keys import pack_keys, unpack_keys
-from wordkiln.formats.words import PackedWords, Word, to_bytes
+from wordkiln.formats.keys import pack_keys, unpack_words
+from wordkiln.formats.words import PackedWords, Word
 from wordkiln.progress import SILENT, Progress
 
 KIND = "corpus"
@@ -131,7 +131,7 @@ class EncodedCorpus(Encodable):
     def words(self, indices: Iterable[int] | np.ndarray | None = None) -> list[Word]:
         """The words with these ids, or all distinct words."""
         if indices is None:
-            return self.packed_words.take(slice(None))
+            return self.packed_words.to_list()
         chosen = indices if isinstance(indices, np.ndarray) else np.fromiter(indices, np.int64)
         return self.packed_words.take(chosen)
 
@@ -147,14 +147,14 @@ class EncodedCorpus(Encodable):
     def save(self, path: StrPath) -> None:
         """Write a file that can be trained on without reading or counting again."""
         tensors = {"ids": self.ids, "offsets": self.offsets, "counts": self.counts}
-        tensors |= pack_keys(self.words(), "words")
+        tensors |= pack_keys(self.packed_words, "words")
         metadata = {"empty_rows": self.empty_rows, "reading": self.tokenization.to_metadata()}
         container.write(path, KIND, VERSION, tensors, metadata)
 
     @staticmethod
     def stored_tokenization(path: StrPath) -> Tokenization:
         """The `tokenization` of a saved corpus, without loading its words."""
-        metadata = container.read(path, {KIND: VERSION}, only=lambda name: False).metadata
+        metadata = container.metadata_of(path)
         with _reported_as_damage(path):
             return Tokenization.from_metadata(metadata.get("reading"))
 
@@ -164,11 +164,11 @@ class EncodedCorpus(Encodable):
         stored = container.read(path, {KIND: VERSION}, mmap=True)
         with _reported_as_damage(path):
             ids, offsets, counts = (stored.tensors[name] for name in ("ids", "offsets", "counts"))
-            words = unpack_keys(stored.tensors, "words")
+            words = unpack_words(stored.tensors, "words")
             empty_rows = int(stored.metadata["empty_rows"])
-            _check_arrays(ids, offsets, counts, words)
+            _check_arrays(ids, offsets, counts, words.to_list())
             tokenization = Tokenization.from_metadata(stored.metadata.get("reading"))
-        return cls(ids, offsets, counts, PackedWords.of(list(map(to_bytes, words))), empty_rows, tokenization)
+        return cls(ids, offsets, counts, words, empty_rows, tokenization)
 
 
 @contextlib.contextmanager

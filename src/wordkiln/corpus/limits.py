@@ -7,7 +7,9 @@ DISTINCT_WORDS = 100_000_000
 STRING_BYTES = 2_000_000_000
 """Of one string in memory: positions within a batch are 32-bit."""
 ROW_BYTES = 128 * 2**20
-"""Of a row that must be held whole: in CSV and JSON Lines, or for a tokenizer written in Python."""
+"""Of a row that must be held whole: in CSV and JSON, or for a tokenizer written in Python."""
+PAGE_BYTES = 16 * 2**20
+"""Of a page in a MediaWiki dump. Wikipedia allows 2 MiB."""
 
 
 def token_too_long(origin: str, start: bytes) -> LimitError:

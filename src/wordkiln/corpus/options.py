@@ -5,12 +5,13 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
-from wordkiln._core.checks import check_choice, check_codec, optional_whole_number
+from wordkiln._core.checks import check_choice, check_codec, is_whole_number, optional_whole_number
 from wordkiln.corpus.gaps import Gap, gap_seconds
 from wordkiln.corpus.tokenizers import Tokenization, Tokenizer, TokenizerName
 from wordkiln.errors import ParameterError
 
-FileFormat = Literal["text", "csv", "raw-tsv", "jsonl", "parquet"]
+FileFormat = Literal["text", "csv", "raw-tsv", "json", "jsonl", "parquet", "mediawiki"]
+Sentence = Literal["line", "paragraph", "file"]
 UnicodeErrors = Literal["strict", "replace", "ignore"]
 
 
@@ -23,7 +24,10 @@ def _option(default: Any, kind: Any, help: str) -> Any:
 class Options:
     """The keyword arguments of `Corpus`, checked, and what the corpus's user has asked of it."""
 
-    column: str | None = _option(None, str, "The column of a table that holds the text.")
+    column: str | int | None = _option(
+        None, str, "The column that holds the text: its name or, if there is no header, its number from 0."
+    )
+    sentence: Sentence = _option("line", Sentence, "What makes one sentence of a text file.")
     nrows: int | None = _option(None, int, "Read only so many rows of each file.")
     encoding: str = _option("utf-8", str, "Of the files, such as gb18030 or utf-16.")
     lowercase: bool | None = _option(None, bool, "Turn tokens to lower case.")
@@ -35,10 +39,10 @@ class Options:
         "strict", UnicodeErrors, "What to do with bytes that are not in the encoding."
     )
     checks: bool = _option(True, bool, "Refuse text that looks like a table, unsegmented or printed lists.")
-    session: str | None = _option(
+    session: str | int | None = _option(
         None, str, "The column of visits, baskets or users: the rows of each become a sentence."
     )
-    order: str | None = _option(None, str, "The column of times or numbers that orders a session.")
+    order: str | int | None = _option(None, str, "The column of times or numbers that orders a session.")
     gap: Gap | None = _option(None, str, "A longer pause starts a new session, such as 30min.")
 
     fallback: Tokenization = field(default_factory=Tokenization)
@@ -47,8 +51,12 @@ class Options:
     """Whether the empty rows of files stay as sentences."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.column, str | None):
-            raise ParameterError(f"column must be the name of one column, not {self.column!r}.")
+        for name in ("column", "session", "order"):
+            if not isinstance(column := getattr(self, name), str | None):
+                if not is_whole_number(column) or column < 0:
+                    raise ParameterError(f"{name} must be one column's name or number, not {column!r}.")
+                object.__setattr__(self, name, int(column))
+        check_choice("sentence", self.sentence, get_args(Sentence))
         if self.tokenize is not None and not callable(self.tokenize):
             check_choice("tokenize", self.tokenize, get_args(TokenizerName))
         check_choice("format", self.format, (*get_args(FileFormat), None))

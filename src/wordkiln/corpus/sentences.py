@@ -14,7 +14,8 @@ from wordkiln.corpus.encoded import Encodable, EncodedCorpus
 from wordkiln.corpus.encoding.batches import Batch, Documents
 from wordkiln.corpus.encoding.encoder import encode_batches
 from wordkiln.corpus.options import Options
-from wordkiln.corpus.readers.files import file_batches, find_files, is_pipe, visible_names
+from wordkiln.corpus.readers.files import file_batches
+from wordkiln.corpus.readers.paths import find_files, visible_names
 from wordkiln.corpus.readers.text import TextStream
 from wordkiln.corpus.tokenizers import Tokenization
 from wordkiln.errors import CorpusError, MissingFileError
@@ -68,7 +69,7 @@ class LineSentence(Encodable):
         )
 
     def is_one_shot(self) -> bool:
-        return hasattr(self.source, "read") or any(is_pipe(part.path) for part in find_files(self._paths()))
+        return hasattr(self.source, "read") or any(part.is_one_shot for part in find_files(self._paths()))
 
     @property
     def paths(self) -> list[str]:

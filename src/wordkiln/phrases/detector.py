@@ -15,14 +15,18 @@ from wordkiln.corpus.corpus import is_one_shot
 from wordkiln.corpus.tokenizers import Tokenization
 from wordkiln.errors import UsageError
 from wordkiln.formats import container
+from wordkiln.formats.keys import pack_keys
 from wordkiln.phrases.scoring import Scorer, name_of
 from wordkiln.progress import SILENT, Progress
 
 if TYPE_CHECKING:
+    from wordkiln.formats.gensim_pickle.phrases import SavedPhrases
     from wordkiln.phrases.candidates import Stretches
     from wordkiln.phrases.joining import Judge
 
 VERSION = 1
+COUNTED_KIND = "phrases"
+FROZEN_KIND = "frozen phrases"
 SETTINGS = "phrases.settings"
 _STREAMED_SENTENCES = 1000
 
@@ -42,8 +46,16 @@ class Detector(ABC):
 
     @classmethod
     def load(cls, fname: StrPath, mmap: str | None = None) -> Any:
-        """Open saved phrases, frozen or not, as what they were. `mmap` has no effect."""
-        stored = container.read(fname, dict.fromkeys(cls._by_file_kind, VERSION))
+        """Open saved phrases, frozen or not, as what they were. `mmap` has no effect.
+
+        gensim's files open too, and no code in them is run.
+        """
+        from wordkiln.formats import gensim_pickle
+
+        if gensim_pickle.is_pickle(fname):
+            stored = _as_ours(gensim_pickle.read_phrases(fname))
+        else:
+            stored = container.read(fname, dict.fromkeys(cls._by_file_kind, VERSION))
         kind = cls._by_file_kind[stored.kind]
         return (cls if issubclass(cls, kind) else kind)._from_file(stored, fname)
 
@@ -150,14 +162,28 @@ class Detector(ABC):
 
     def _settings_tensors(self, **more: Any) -> dict[str, np.ndarray]:
         settings = {
-            "version": VERSION,
             "min_count": np.asarray(self.min_count).item(),
             "threshold": np.asarray(self.threshold).item(),
             "delimiter": self.delimiter,
             "scoring": name_of(self.scoring),
             "connector_words": sorted(self.connector_words),
         }
-        return {SETTINGS: np.frombuffer(json.dumps(settings | more).encode(), np.uint8)}
+        return _packed_settings(settings | more)
+
+
+def _packed_settings(settings: dict[str, Any]) -> dict[str, np.ndarray]:
+    return {SETTINGS: np.frombuffer(json.dumps({"version": VERSION} | settings).encode(), np.uint8)}
+
+
+def _as_ours(saved: "SavedPhrases") -> container.Stored:
+    kind, name = (FROZEN_KIND, "scores") if saved.is_frozen else (COUNTED_KIND, "counts")
+    kept = saved.is_frozen | (saved.values > 0)  # gensim 3 counts a word that was only asked for as 0.
+    tensors = (
+        _packed_settings(saved.settings | {"connector_words": sorted(saved.settings["connector_words"])})
+        | pack_keys(list(itertools.compress(saved.keys, kept)), "phrases.keys")
+        | {f"phrases.{name}": saved.values[kept]}
+    )
+    return container.Stored(kind, VERSION, tensors, {"corpus_word_count": saved.corpus_word_count})
 
 
 def read_settings(tensors: Mapping[str, np.ndarray]) -> dict[str, Any]:

@@ -11,16 +11,14 @@ from wordkiln.errors import FormatError
 from wordkiln.formats import container
 from wordkiln.formats.keys import pack_keys, unpack_keys
 from wordkiln.formats.words import PackedWords, to_bytes
-from wordkiln.phrases.detector import VERSION, Detector, read_settings
+from wordkiln.phrases.detector import FROZEN_KIND, VERSION, Detector, read_settings
 from wordkiln.phrases.scoring import SCORERS
 
 if TYPE_CHECKING:
     from wordkiln.phrases.joining import Judge
 
-KIND = "frozen phrases"
 
-
-class FrozenPhrases(Detector, file_kind=KIND):
+class FrozenPhrases(Detector, file_kind=FROZEN_KIND):
     """The phrases of a `Phrases` without its counts: small, and it cannot learn.
 
     `phrasegrams` maps each phrase to its score. Edit it to force or forbid a phrase.
@@ -64,7 +62,7 @@ class FrozenPhrases(Detector, file_kind=KIND):
 
     def save(self, fname: StrPath) -> None:
         """Write a file for `load`. It is not a pickle."""
-        container.write(fname, KIND, VERSION, self.to_tensors(), {})
+        container.write(fname, FROZEN_KIND, VERSION, self.to_tensors(), {})
 
     @classmethod
     def _from_file(cls, stored: container.Stored, path: StrPath) -> Self:

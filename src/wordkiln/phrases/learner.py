@@ -11,9 +11,8 @@ from wordkiln._core.checks import StrPath, whole_number
 from wordkiln.corpus import EncodedCorpus, Source, encode
 from wordkiln.errors import FormatError, ParameterError
 from wordkiln.formats import container
-from wordkiln.formats.keys import pack_keys, unpack_keys
-from wordkiln.formats.words import PackedWords, to_bytes
-from wordkiln.phrases.detector import VERSION, Detector, read_settings
+from wordkiln.formats.keys import pack_keys, unpack_words
+from wordkiln.phrases.detector import COUNTED_KIND, VERSION, Detector, read_settings
 from wordkiln.phrases.frozen import FrozenPhrases
 from wordkiln.phrases.scoring import ARGUMENTS, Scorer, checked_scorer, name_of, npmi_scorer, original_scorer
 from wordkiln.progress import SILENT, Progress
@@ -22,10 +21,8 @@ if TYPE_CHECKING:
     from wordkiln.phrases.candidates import Stretch
     from wordkiln.phrases.joining import Judge
 
-KIND = "phrases"
 
-
-class Phrases(Detector, file_kind=KIND):
+class Phrases(Detector, file_kind=COUNTED_KIND):
     """Counts words and neighbouring pairs, and joins the pairs that score over `threshold`.
 
     Args:
@@ -128,13 +125,13 @@ class Phrases(Detector, file_kind=KIND):
             list(counts), "phrases.keys"
         )
         tensors["phrases.counts"] = np.fromiter(counts.values(), np.int64)
-        container.write(fname, KIND, VERSION, tensors, {"corpus_word_count": self.corpus_word_count})
+        container.write(fname, COUNTED_KIND, VERSION, tensors, {"corpus_word_count": self.corpus_word_count})
 
     @classmethod
     def _from_file(cls, stored: container.Stored, path: StrPath) -> Self:
         try:
             phrases = cls(**read_settings(stored.tensors))
-            words = PackedWords.of(list(map(to_bytes, unpack_keys(stored.tensors, "phrases.keys"))))
+            words = unpack_words(stored.tensors, "phrases.keys")
             phrases.vocab = type(phrases.vocab)(words, stored.tensors["phrases.counts"].reshape(len(words)))
             phrases.corpus_word_count = int(stored.metadata["corpus_word_count"])
         except (KeyError, TypeError, ValueError) as error:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from wordkiln.corpus.encoding import batches
-from wordkiln.corpus.encoding.batches import Batch, Documents, Tokens
+from wordkiln.corpus.encoding.batches import IN_MEMORY, Batch, Documents, Tokens
 from wordkiln.corpus.options import Options
 from wordkiln.corpus.readers.values import value_batches
 from wordkiln.errors import CorpusError
@@ -46,8 +46,16 @@ def _as_documents(cells: Any, origin: str) -> Documents:
     return documents_of(cells.fill_null("") if cells.null_count else cells, origin)
 
 
+def longest_entry(cells: Any) -> int:
+    """The bytes of the longest string in a dictionary-encoded array, and 0 for any other array."""
+    if not (pa.types.is_dictionary(cells.type) and _holds_strings(cells.type)):
+        return 0
+    return int(np.diff(_as_documents(cells.dictionary, IN_MEMORY).ends, prepend=0).max(initial=0))
+
+
 def _slices(cells: Any) -> Iterator[Any]:
-    rows = max(1, batches.BATCH_BYTES * len(cells) // max(cells.get_total_buffer_size(), 1))
+    size = max(cells.get_total_buffer_size(), len(cells) * longest_entry(cells), 1)
+    rows = max(1, batches.BATCH_BYTES * len(cells) // size)
     return (cells[start : start + rows] for start in range(0, len(cells), rows))
 
 
@@ -58,8 +66,7 @@ def column_batches(chunks: Iterable[Any], options: Options, origin: str) -> Iter
         for cells in _slices(chunk):
             cells = cells[:left]
             yield from _slice_batches(cells, options, origin)
-            left = left and left - len(cells)
-            if left == 0:
+            if left is not None and (left := left - len(cells)) == 0:
                 return
 
 

@@ -5,6 +5,7 @@ a file that ends inside quotes for whole.
 """
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -20,13 +21,14 @@ from wordkiln.errors import CorpusError
 
 _UNIT_SEPARATOR = "\x1f"
 _RAW_ADVICE = "If tabs separate the cells and quotes are only text, say format='raw-tsv' (--format raw-tsv)."
+_BACKSLASH = re.compile(rb'\\([\\"])?')
 
 
 def read_column(source: TextStream) -> Iterator[Documents]:
     blocks = source.blocks()
     if (first := next(blocks, None)) is None:
         return
-    header = find_header(source.name, source.options.column, first.text)
+    header = find_header(source.name, source.options.column, first.text, checks=source.options.checks)
     index = find_column(source.name, source.options.column, header.names)
     for (cells,) in read_rows(source, itertools.chain([first], blocks), header, [index]):
         yield documents_of(cells, source.name)
@@ -50,8 +52,7 @@ def read_rows(
             continue
         columns, rest = parser.parse(b"".join(filter(None, pending)), line, left)
         yield columns
-        left = left and left - len(columns[0])
-        if left == 0:
+        if left is not None and (left := left - len(columns[0])) == 0:
             return
         pending, line = [rest], next_line - rest.count(b"\n")
         if rest and (block is None or len(rest) > limits.ROW_BYTES):
@@ -71,6 +72,12 @@ class _Parser:
         # With one column, commas are text.
         self._delimiter = header.delimiter if self._width > 1 else _UNIT_SEPARATOR
         self._quoted = source.options.format != "raw-tsv"
+        # In a quoted cell, \" before anything but a quote or the cell's end cannot be standard CSV.
+        mark = re.escape(self._delimiter)
+        self._escaped_quote = re.compile(
+            rf'(?:^|{mark})"(?:[^"\\]++|\\.)*?\\"(?![\r\n"{mark}])'.encode(), re.MULTILINE | re.DOTALL
+        )
+        self._has_escapes = False
         # As in pandas, blank lines are not rows to `nrows`, nor rows that results must line up with.
         self._skip_blank = source.options.nrows is not None or (source.options.keep_empty and self._width > 1)
         # A block ends at a line end, which may lie inside a quoted cell. This line is added to each block.
@@ -79,6 +86,10 @@ class _Parser:
 
     def parse(self, text: bytes, first_line: int, most: int | None) -> tuple[list[pa.Array], bytes]:
         """Each column's first `most` cells, and the start of a row that `text` does not finish."""
+        if self._quoted and not self._has_escapes and b"\\" in text and b'\\"' in text:
+            self._has_escapes = bool(self._escaped_quote.search(text))
+        if self._has_escapes:  # pyarrow would drop a backslash that escapes nothing.
+            text = _BACKSLASH.sub(lambda found: found[0] if found[1] else b"\\\\", text)
         try:
             columns, (*ragged, last) = self._cells_and_ragged_rows(text)
         except ValueError as error:
@@ -113,6 +124,7 @@ class _Parser:
             pa.csv.ParseOptions(
                 delimiter=self._delimiter,
                 quote_char='"' if self._quoted else False,
+                escape_char="\\" if self._has_escapes else False,
                 newlines_in_values=True,
                 ignore_empty_lines=self._skip_blank,
                 invalid_row_handler=note,
@@ -129,7 +141,7 @@ class _Parser:
         lines, wanted = (b"\n" + each.replace(b"\r", b"") + b"\n" for each in (text, row.text.encode()))
         line = first_line + lines.count(b"\n", 0, max(lines.find(wanted), 0))
         return CorpusError(
-            f"{self._name}, line {line:,}, has {row.actual_columns} cells, but the header has {self._width}: "
+            f"{self._name}, line {line:,}, has {row.actual_columns} cells, but the table has {self._width}: "
             f"{row.text[:60]!r}. A cell that holds {self._delimiter!r}, a quote or a line break must be in "
             "quotes."
         )

@@ -1,198 +1,139 @@
-"""Which files a corpus names, and the reader for each."""
+"""Open a corpus's files, and hand each to the reader for its format."""
 
 import contextlib
-import glob
+import io
 import os
-import re
+import shutil
 import sys
-from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass
-from typing import IO, Any
+import tempfile
+from collections.abc import Generator, Iterator
+from typing import IO, Any, cast
 
-from wordkiln._core.checks import StrPath
 from wordkiln.corpus.encoded import KIND, EncodedCorpus
-from wordkiln.corpus.encoding.batches import Batch
+from wordkiln.corpus.encoding.batches import Batch, Documents
 from wordkiln.corpus.options import Options
-from wordkiln.corpus.readers.header import refuse_table
+from wordkiln.corpus.readers.detection import format_of, with_formats
+from wordkiln.corpus.readers.header import HEAD_BYTES, refuse_table
+from wordkiln.corpus.readers.json_files import json_rows
+from wordkiln.corpus.readers.paragraphs import regrouped
+from wordkiln.corpus.readers.paths import STDIN, Part
 from wordkiln.corpus.readers.text import TextStream
-from wordkiln.corpus.readers.values import json_records, record_batches
-from wordkiln.errors import CorpusError, MissingFileError, ParameterError
-from wordkiln.formats import container
-from wordkiln.formats.compression import is_compressed, open_read
+from wordkiln.corpus.readers.values import record_batches
+from wordkiln.errors import ParameterError
+from wordkiln.formats.compression import members
 from wordkiln.progress import Progress
 
-STDIN = "-"
-
-_FORMATS: dict[str, str | None] = {
-    "csv": "csv",
-    "tsv": "csv",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "json": "jsonl",
-}
-_FORMATS |= {"parquet": "parquet", "pq": "parquet", "txt": None}
-_BARE_PATH = re.compile(r"[\w./\\:*?~\[\]-]+", re.ASCII)
-_CLUTTER = re.compile(r"\..*|~\$.*|_SUCCESS|_(common_)?metadata|__MACOSX|Thumbs\.db|desktop\.ini")
+_WITHOUT_BYTE_COUNT = (KIND, "parquet")
 
 
-@dataclass(frozen=True)
-class Part:
-    """A file, or a range of it: bytes of text, row groups of Parquet, or sentences of an encoded corpus."""
-
-    path: str
-    start: int = 0
-    stop: int | None = None
-
-
-def _suffix(path: str) -> str:
-    inner = os.path.splitext(path)[0] if is_compressed(path) else path
-    return os.path.splitext(inner)[1][1:].lower()
-
-
-def names_files(source: object) -> bool:
-    """Whether `source` is paths. A list of strings may also be documents."""
-    if isinstance(source, str | os.PathLike):
-        return True
-    if (
-        not isinstance(source, list | tuple)
-        or not source
-        or not isinstance(source[0], str | os.PathLike | Part)
-    ):
-        return False
-    if all(map(_looks_like_path, source)):
-        return True
-    return all(isinstance(item, str | os.PathLike) for item in source) and any(
-        map(_is_surely_path, source[:100])
-    )
+def file_batches(
+    parts: list[Part], options: Options, progress: Progress, workers: int | None = None
+) -> Generator[Batch, None, None]:
+    with contextlib.closing(open_files(parts, options, progress, workers)) as files:
+        for part, format, source in files:
+            _check_options_apply(source, format)
+            if format in _WITHOUT_BYTE_COUNT:
+                for batch in _stored_batches(part, format, source):
+                    progress.advance(len(batch.text))
+                    yield batch
+            elif format in ("json", "jsonl"):
+                yield from record_batches(json_rows(source, format), options, source.name)
+            else:
+                yield from (each.prepared(options) for each in _documents(part, format, source, workers))
 
 
-def _is_surely_path(item: object) -> bool:
-    return isinstance(item, os.PathLike | Part) or (isinstance(item, str) and os.path.isfile(item))
+def open_files(
+    parts: list[Part], options: Options, progress: Progress, workers: int | None = None
+) -> Generator[tuple[Part, str, TextStream], None, None]:
+    """Each file with its part and its format, open until the next is asked for. An archive gives several."""
+    parts = with_formats(parts, options)
+    progress.start("Reading", _bytes_to_read(parts, options), "bytes")
+    for part in parts:
+        with contextlib.closing(_streams(part, workers)) as streams:
+            for name, stream in streams:
+                head = b"" if part.format else stream.read(HEAD_BYTES)
+                format = part.format or format_of(name, head, options)
+                length = None
+                if format not in _WITHOUT_BYTE_COUNT:
+                    length = None if part.stop is None else part.stop - part.start
+                    if part.start:
+                        stream.seek(part.start)
+                        name += f" from byte {part.start:,}"
+                yield part, format, TextStream(stream, name, options, progress, length, head)
 
 
-def _looks_like_path(item: object) -> bool:
-    if not isinstance(item, str) or len(item) > 4096:
-        return _is_surely_path(item)
-    return bool(_BARE_PATH.fullmatch(item)) or _suffix(item) in _FORMATS or os.path.exists(item)
+@contextlib.contextmanager
+def seekable_path(part: Part, source: TextStream) -> Iterator[str]:
+    """The file's own path or, if it is in a pipe or an archive, that of a temporary copy."""
+    if part.is_plain_file:
+        yield part.path
+        return
+    with tempfile.TemporaryDirectory(prefix="wordkiln-") as folder:
+        with open(os.path.join(folder, "copy"), "wb") as copy:
+            copy.write(source.head)
+            shutil.copyfileobj(source.stream, copy)
+        yield copy.name
 
 
-def find_files(patterns: Iterable[StrPath | Part]) -> list[Part]:
-    """Folders and globs give their files in order of name, without hidden ones."""
-    parts: list[Part] = []
-    for pattern in patterns:
-        parts += [pattern] if isinstance(pattern, Part) else map(Part, _expand(os.fspath(pattern)))
-    return parts
+def _bytes_to_read(parts: list[Part], options: Options) -> int | None:
+    if options.nrows is None and all(p.is_plain_file and p.format not in _WITHOUT_BYTE_COUNT for p in parts):
+        return sum((part.stop or os.path.getsize(part.path)) - part.start for part in parts)
+    return None
 
 
-def _expand(pattern: str) -> list[str]:
-    if pattern == STDIN:
-        return [STDIN]
-    path = pattern if os.path.exists(pattern) else os.path.expanduser(pattern)
-    matches = [path] if os.path.exists(path) else sorted(glob.glob(path, recursive=True))
-    files = dict.fromkeys(file for match in matches for file in _files_under(os.path.abspath(match)))
-    if not files:
-        problem = (
-            "holds no files" if matches else "matches no files" if glob.has_magic(path) else "does not exist"
+def _streams(part: Part, workers: int | None) -> Generator[tuple[str, IO[Any]], None, None]:
+    if part.format == "mediawiki" and part.path.lower().endswith(".bz2"):
+        from wordkiln.corpus.readers.mediawiki import open_bz2
+
+        with open_bz2(part.path, workers) as stream:
+            yield part.path, stream
+        return
+    file: Any = getattr(sys.stdin, "buffer", sys.stdin) if part.path == STDIN else part.stream
+    if file is not None and (isinstance(file, io.TextIOBase) or isinstance(file.read(0), str)):
+        yield "Standard input" if part.path == STDIN else part.path, cast(IO[str], file)
+        return
+    with contextlib.closing(members(part.path if file is None else file)) as files:
+        for name, stream in files:
+            yield name.replace("<stdin>", "Standard input"), stream
+
+
+def _check_options_apply(source: TextStream, format: str) -> None:
+    if source.options.sentence != "line" and format != "text":
+        raise ParameterError(
+            f"sentence={source.options.sentence!r} is for plain text, but {source.name} is read as {format}. "
+            "Leave that file out, or say format='text' (--format text)."
         )
-        hint = " To give text itself, put it in a list." if " " in pattern and not _suffix(pattern) else ""
-        raise MissingFileError(f"The corpus {pattern!r:.300} {problem}.{hint}")
-    return list(files)
+    if source.options.column is not None and format == "mediawiki":
+        raise ParameterError(f"{source.name} is a MediaWiki dump, which has no columns. Leave column out.")
 
 
-def _files_under(path: str) -> Iterator[str]:
-    if not os.path.isdir(path):
-        yield path
-        return
-    for name in visible_names(path):
-        yield from _files_under(os.path.join(path, name))
+def _documents(part: Part, format: str, source: TextStream, workers: int | None) -> Iterator[Documents]:
+    if format == "mediawiki":
+        from wordkiln.corpus.readers.mediawiki import read_articles
 
-
-def visible_names(folder: StrPath) -> list[str]:
-    return sorted(name for name in os.listdir(folder) if not _CLUTTER.fullmatch(name))
-
-
-def format_of(path: str, options: Options) -> str:
-    """One of the `FileFormat`s, or the kind of an encoded corpus."""
-    if options.format is not None:
-        return options.format
-    if path != STDIN and (kind := container.kind_of(path)):
-        if kind != KIND:
-            raise CorpusError(f"{path} is a wordkiln {kind} file, not a corpus.")
-        return KIND
-    return _FORMATS.get(_suffix(path)) or ("text" if options.column is None else "csv")
-
-
-def is_pipe(path: str) -> bool:
-    return path == STDIN or (os.path.exists(path) and not os.path.isfile(path))
-
-
-def is_plain_file(path: str) -> bool:
-    """Whether the file's bytes on disk are its content, so that they can be counted and sought."""
-    return not is_pipe(path) and not is_compressed(path)
-
-
-def start_reading(parts: list[Part], options: Options, progress: Progress) -> list[str]:
-    """Begin the stage of progress, and return each part's format."""
-    formats = [format_of(part.path, options) for part in parts]
-    streamed = options.nrows is None and not {KIND, "parquet"} & set(formats)
-    sized = streamed and all(is_plain_file(part.path) for part in parts)
-    total = sum((part.stop or os.path.getsize(part.path)) - part.start for part in parts) if sized else None
-    progress.start("Reading", total, "bytes")
-    return formats
-
-
-def file_batches(parts: list[Part], options: Options, progress: Progress) -> Generator[Batch, None, None]:
-    for part, format in zip(parts, start_reading(parts, options, progress), strict=True):
-        if format in (KIND, "parquet"):
-            for batch in _stored_batches(part, format, options):
-                progress.advance(len(batch.text))
-                yield batch
-            continue
-        with text_stream(part, options, progress) as source:
-            yield from _stream_batches(source, format, at_start=part.start == 0)
-
-
-@contextlib.contextmanager
-def text_stream(part: Part, options: Options, progress: Progress) -> Iterator[TextStream]:
-    with _opened(part) as stream:
-        length = None if part.stop is None else part.stop - part.start
-        name = "Standard input" if part.path == STDIN else part.path
-        name += f" from byte {part.start:,}" if part.start else ""
-        yield TextStream(stream, name, options, progress, length)
-
-
-@contextlib.contextmanager
-def _opened(part: Part) -> Iterator[IO[Any]]:
-    if part.path == STDIN:
-        yield getattr(sys.stdin, "buffer", sys.stdin)
-        return
-    with open_read(part.path) as stream:
-        if part.start:
-            stream.seek(part.start)
-        yield stream
-
-
-def _stream_batches(source: TextStream, format: str, at_start: bool) -> Iterator[Batch]:
-    options = source.options
-    if format == "jsonl":
-        yield from record_batches(json_records(source), options, source.name)
-    elif format in ("csv", "raw-tsv"):
+        return read_articles(source, workers)
+    if format in ("csv", "raw-tsv"):
         from wordkiln.corpus.readers.delimited import read_column
 
-        yield from (documents.prepared(options) for documents in read_column(source))
-    else:
-        for number, documents in enumerate(source.lines()):
-            if number == 0 and at_start and options.checks and options.format is None:
-                refuse_table(source.name, documents.text)
-            yield documents.prepared(options)
+        return read_column(source)
+    return regrouped(_plain_lines(part, source), source.options, source.name)
 
 
-def _stored_batches(part: Part, format: str, options: Options) -> Iterator[Batch]:
-    if format == "parquet":
-        if part.path == STDIN:
-            raise ParameterError("Parquet cannot be read from standard input. Give the file's path.")
-        from wordkiln.corpus.readers.parquet import read_column
+def _plain_lines(part: Part, source: TextStream) -> Iterator[Documents]:
+    may_be_table = part.start == 0 and source.options.checks and source.options.format is None
+    for number, lines in enumerate(source.lines()):
+        if number == 0 and may_be_table:
+            refuse_table(source.name, lines.text)
+        yield lines
 
-        return read_column(part.path, options, part.start, part.stop)
-    corpus = EncodedCorpus.load(part.path)
-    return record_batches(corpus.sentences(part.start, part.stop or len(corpus)), options, part.path)
+
+def _stored_batches(part: Part, format: str, source: TextStream) -> Iterator[Batch]:
+    if format == KIND:
+        corpus = EncodedCorpus.load(part.path)
+        sentences = corpus.sentences(part.start, part.stop or len(corpus))
+        yield from record_batches(sentences, source.options, part.path)
+        return
+    from wordkiln.corpus.readers.parquet import read_column
+
+    with seekable_path(part, source) as path:
+        yield from read_column(path, source.name, source.options, part.start, part.stop)

@@ -1,18 +1,20 @@
-"""Find a column by name, in a list of names or in the first lines of a delimited file."""
+"""Find a column, in a list of names or in the first lines of a delimited file."""
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from wordkiln.errors import CorpusError
 
-DELIMITERS = ",\t;|"
 HEAD_BYTES = 2**16
 """How much of a file's start is searched for its header."""
 
+_DELIMITERS = "\t,;|"
 _TITLE_LINES = 50
-_NAME = re.compile(r"[^\W\d][\w.-]{0,40}|Unnamed: \d+")
+_NAME = re.compile(r"([^\W\d][\w.-]{0,40}|Unnamed: \d+)?")
 
 
 class ColumnError(CorpusError, KeyError):
@@ -25,26 +27,31 @@ class ColumnError(CorpusError, KeyError):
 @dataclass
 class Header:
     line: int
-    """Counted from 0; -1 for a table without one."""
+    """Counted from 0. In a table without a header it is -1, and the names are the columns' numbers."""
     delimiter: str
-    names: list[str]
+    names: list[Any]
 
 
 def _plain(name: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip()[:500].strip('"').casefold())
 
 
-def no_such_column(origin: str, column: str | None, names: Iterable[object]) -> ColumnError:
+def _number_of(column: object) -> int | None:
+    """A command line gives a column's number as a string."""
+    return int(str(column)) if re.fullmatch(r"\d{1,9}", str(column), re.ASCII) else None
+
+
+def no_such_column(origin: str, column: object, names: Iterable[object], hint: str = "") -> ColumnError:
     listed = [f"{str(name).strip()!r:.40}" for name in names if str(name).strip()]
-    shown = (", ".join(listed[:30]) or "none") + ", ..." * (len(listed) > 30)
+    shown = ", ".join([*listed[:30], "..."] if len(listed) > 30 else listed) or "none"
     problem = "is a table" if column is None else f"has no column {column!r}"
     return ColumnError(
         f"{origin} {problem}. Its columns are: {shown}. "
-        "Name the one that holds the text with column= (--column)."
+        f"Name the one that holds the text with column= (--column).{hint}"
     )
 
 
-def find_column(origin: str, column: str | None, names: Sequence[object]) -> int:
+def find_column(origin: str, column: str | int | None, names: Sequence[object]) -> int:
     """The exact name wins; failing that, case and spacing do not count."""
     exact = [index for index, name in enumerate(names) if name == column]
     found = exact or [index for index, name in enumerate(names) if _plain(name) == _plain(column)]
@@ -55,72 +62,93 @@ def find_column(origin: str, column: str | None, names: Sequence[object]) -> int
     return found[0]
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line.replace("\0", "")], delimiter=delimiter), [])
-
-
-def _head_lines(text: bytes) -> list[str]:
-    return text[:HEAD_BYTES].decode(errors="ignore").split("\n")[:_TITLE_LINES]
-
-
-def find_header(origin: str, column: str | None, text: bytes) -> Header:
-    """The first line that names `column`. Lines above it are a title."""
+def find_header(origin: str, column: str | int | None, text: bytes, *, checks: bool = True) -> Header:
+    """The first line that names `column`; lines above it are a title. A number asks for no header."""
     lines = _head_lines(text)
     readings = [
-        max(found, key=lambda header: len(header.names))
+        Header(number, delimiter, _cells(line, delimiter))
         for number, line in enumerate(lines)
-        if (found := _readings(number, line, column))
+        for delimiter in _DELIMITERS
     ]
-    if column is not None and readings and not _lies_under_a_header(readings[0], lines):
-        # A title may be the column's name alone; a real header then follows before any data.
-        alone, *later = readings
-        titled = len(alone.names) == 1 and later and later[0].line <= alone.line + 3
-        return later[0] if titled and all(map(_is_name, later[0].names)) else alone
-    raise no_such_column(origin, column, _likeliest_names(text))
+    readings.sort(key=lambda reading: (reading.line, -len(reading.names)))
+    named = [each for each in readings if column is not None and _plain(column) in map(_plain, each.names)]
 
+    number = _number_of(column)
+    is_name = isinstance(column, str) and named and named[0].line == 0 and not _holds_text([named[0].names])
+    if number is not None and not is_name and number < len((bare := _without_header(lines)).names):
+        if checks and (names := _names_above_text(lines)):
+            raise no_such_column(origin, column, names, " A number is for a table without a header.")
+        return bare
 
-def _readings(number: int, line: str, column: str | None) -> list[Header]:
-    headers = [Header(number, delimiter, _cells(line, delimiter)) for delimiter in DELIMITERS]
-    return [header for header in headers if _plain(column) in map(_plain, header.names)]
+    if number is not None:  # Many a row of data has such a cell.
+        named = [each for each in named if each.line == 0 or not _holds_text([each.names])]
+        named = named if isinstance(column, str) else []
 
-
-def _lies_under_a_header(found: Header, lines: list[str]) -> bool:
-    """Whether the name is only a value in a row of data."""
-    above = (_cells(line, found.delimiter) for line in lines[: found.line])
-    width = len(found.names)
-    return (
-        width > 1
-        and any(len(row) == width and all(row[1:]) and all(map(_is_name, row)) for row in above)
-        and not all(map(_is_name, found.names))
-    )
-
-
-def _is_name(cell: str) -> bool:
-    return not cell.strip() or bool(_NAME.fullmatch(cell.strip()))
-
-
-def _likeliest_names(text: bytes) -> list[str]:
-    rows = [max((_cells(line, each) for each in DELIMITERS), key=len) for line in _head_lines(text)]
-    rows = [[cell for cell in row if cell.strip()] for row in rows]
-    wide = [row for row in rows if len(row) > 1]
-    return next(iter([row for row in wide[:5] if all(map(_is_name, row))] or wide or filter(None, rows)), [])
+    # A line of several plain names is surely a header: a title above it or a value below it is not.
+    sure = next((each for each in readings if _is_row_of_names(each.names)), None)
+    if named and sure in named and len(named[0].names) == 1 and sure.line <= named[0].line + 3:
+        return sure
+    if named and not (sure and _is_value_under(named[0], sure)):
+        return named[0]
+    wide = (each for each in readings if sum(map(bool, each.names)) > 1)
+    likeliest = sure if sure and sure.line < 5 else next(wide, readings[0])
+    hint = " If the table has no header, give the column's number, counted from 0."
+    raise no_such_column(origin, column, likeliest.names, hint)
 
 
 def refuse_table(origin: str, text: bytes) -> None:
     """Raise if what is about to be read as plain text starts with column names and rows to match."""
-    lines = _head_lines(text)
-    for delimiter in DELIMITERS:
-        names = _cells(lines[0], delimiter)
-        if sum(map(bool, names)) < 2 or len(set(names)) < len(names) or not all(map(_is_name, names)):
-            continue
-        if any(name.startswith(" ") for name in names):  # Prose: "Yes, sir".
-            continue
-        rows = list(filter(None, csv.reader((f"{line}\n" for line in lines[1:]), delimiter=delimiter)))
-        # The last row may be cut short. Without a cell of several words, these are tokens between tabs.
-        if rows and all(len(row) == len(names) for row in rows[:-1] or rows) and _holds_text(rows):
-            advice = no_such_column(origin, None, names)
-            raise ColumnError(f"{advice} If it is plain text, say format='text' (--format text).")
+    if names := _names_above_text(_head_lines(text)):
+        raise no_such_column(origin, None, names, " If it is plain text, say format='text' (--format text).")
+
+
+def _head_lines(text: bytes) -> list[str]:
+    return (
+        text[:HEAD_BYTES].decode(errors="ignore").replace("\0", "").split("\n", _TITLE_LINES)[:_TITLE_LINES]
+    )
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter), [])
+
+
+def _rows(lines: list[str], delimiter: str) -> list[list[str]]:
+    """Without blank lines, nor a last row that may be cut short."""
+    rows = list(filter(None, csv.reader((f"{line}\n" for line in lines), delimiter=delimiter)))
+    return rows if lines[-1:] == [""] else rows[:-1] or rows
+
+
+def _is_row_of_names(cells: list[str]) -> bool:
+    return sum(map(bool, cells)) > 1 and all(_NAME.fullmatch(cell.strip()) for cell in cells)
+
+
+def _is_value_under(found: Header, header: Header) -> bool:
+    same_shape = (found.delimiter, len(found.names)) == (header.delimiter, len(header.names))
+    is_below = found.line > header.line and all(header.names[1:])
+    return same_shape and is_below and not _is_row_of_names(found.names)
 
 
 def _holds_text(rows: list[list[str]]) -> bool:
     return any(" " in cell.strip() for row in rows for cell in row)
+
+
+def _without_header(lines: list[str]) -> Header:
+    """The delimiter and the width that most rows share."""
+    shapes = Counter(
+        (delimiter, len(row)) for delimiter in _DELIMITERS for row in _rows(lines, delimiter) if len(row) > 1
+    )
+    delimiter, width = max(shapes, key=shapes.__getitem__, default=(",", 1))
+    return Header(-1, delimiter, list(range(width)))
+
+
+def _names_above_text(lines: list[str]) -> list[str] | None:
+    """The first line's cells, if they are names and the rows below match them."""
+    for delimiter in _DELIMITERS:
+        names = _cells(lines[0], delimiter)
+        is_prose = any(name.startswith(" ") for name in names)  # "Yes, sir".
+        if _is_row_of_names(names) and len(set(names)) == len(names) and not is_prose:
+            rows = _rows(lines[1:], delimiter)
+            # Without a cell of several words, these are tokens between tabs.
+            if _holds_text(rows) and all(len(row) == len(names) for row in rows):
+                return names
+    return None

@@ -3,13 +3,13 @@
 import bisect
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from wordkiln.corpus.encoded import KIND, EncodedCorpus
 from wordkiln.corpus.options import Options
-from wordkiln.corpus.readers.files import Part, format_of, is_pipe, is_plain_file
+from wordkiln.corpus.readers.paths import Part, file_on_disk
 from wordkiln.errors import CorpusError
 
 # In these, the byte 10 may be part of a character, or a line depends on those before it.
@@ -26,9 +26,9 @@ class _Ruler:
 
 def split_parts(parts: list[Part], options: Options, count: int) -> list[list[Part]]:
     """At most `count` pieces, none of them without a part."""
-    if any(is_pipe(part.path) for part in parts):
+    if any(part.is_one_shot for part in parts):
         raise CorpusError(
-            "Only regular files can be divided among workers, not a pipe. Save the text to a file."
+            "Only regular files can be divided among workers, not a pipe or an open file. Give a path."
         )
     rulers = [_ruler(part, options) for part in parts]
     total = sum(ruler.size for ruler in rulers)
@@ -42,28 +42,28 @@ def split_parts(parts: list[Part], options: Options, count: int) -> list[list[Pa
         ]:
             cut = ruler.cut_near(target - passed)
             if start is not None and (cut is None or cut > start):
-                pieces[-1].append(Part(part.path, start, part.stop if cut is None else cut))
+                pieces[-1].append(replace(part, start=start, stop=part.stop if cut is None else cut))
                 start = cut
             pieces.append([])
         if start is not None:
-            pieces[-1].append(Part(part.path, start, part.stop))
+            pieces[-1].append(replace(part, start=start))
         passed += ruler.size
     return [piece for piece in pieces if piece]
 
 
 def _ruler(part: Part, options: Options) -> _Ruler:
-    format = format_of(part.path, options)
-    if options.nrows is None:
-        if format == "parquet":
+    format = part.format
+    if options.nrows is None and options.sentence == "line":
+        if format == "parquet" and part.is_plain_file:
             from wordkiln.corpus.readers.parquet import row_group_sizes
 
             return _marked_ruler(part, np.cumsum([0, *row_group_sizes(part.path)]))
         if format == KIND:
             return _marked_ruler(part, EncodedCorpus.load(part.path).offsets, unit=4)
         by_line = format in ("text", "jsonl") and not options.encoding.startswith(_UNSEEKABLE_ENCODINGS)
-        if by_line and is_plain_file(part.path):
+        if by_line and part.is_plain_file:
             return _line_ruler(part)
-    size = os.path.getsize(part.path)
+    size = os.path.getsize(file_on_disk(part.path))
     return _Ruler(size, lambda wanted: part.start if 2 * wanted < size else None)
 
 

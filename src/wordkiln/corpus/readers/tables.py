@@ -14,11 +14,12 @@ from wordkiln.corpus.encoding.batches import IN_MEMORY
 from wordkiln.corpus.options import Options
 from wordkiln.corpus.readers.cells import Cells, from_python
 from wordkiln.corpus.readers.delimited import read_rows
-from wordkiln.corpus.readers.files import Part, start_reading, text_stream
+from wordkiln.corpus.readers.files import open_files, seekable_path
 from wordkiln.corpus.readers.header import Header, find_column, find_header
+from wordkiln.corpus.readers.json_files import json_rows
 from wordkiln.corpus.readers.objects import column_names, library_of
+from wordkiln.corpus.readers.paths import Part
 from wordkiln.corpus.readers.text import Block, TextStream
-from wordkiln.corpus.readers.values import json_records
 from wordkiln.errors import CorpusError
 from wordkiln.progress import Progress
 
@@ -67,17 +68,16 @@ def _tables(
         is_frame = library_of(source) and column_names(source) is not None
         yield IN_MEMORY, _from_frame(source, columns) if is_frame else _from_rows(source, columns, IN_MEMORY)
         return
-    for part, format in zip(source, start_reading(source, options, progress), strict=True):
-        if format == KIND:
-            raise CorpusError(f"{part.path} is an encoded corpus, not a table.")
+    for part, format, stream in open_files(source, options, progress):
+        if format in (KIND, "mediawiki"):
+            raise CorpusError(f"{stream.name} is an encoded corpus or a dump, not a table.")
         if format == "parquet":
-            yield part.path, _from_parquet(part.path, columns, progress)
-            continue
-        with text_stream(part, options, progress) as stream:
-            if format == "jsonl":
-                yield stream.name, _from_rows(json_records(stream), columns, stream.name)
-            else:
-                yield stream.name, _from_text(stream, columns)
+            with seekable_path(part, stream) as path:
+                yield stream.name, _from_parquet(path, columns, progress)
+        elif format in ("json", "jsonl"):
+            yield stream.name, _from_rows(json_rows(stream, format), columns, stream.name)
+        else:
+            yield stream.name, _from_text(stream, columns)
 
 
 def _from_text(stream: TextStream, columns: Columns) -> Iterator[_Stretch]:

@@ -1,6 +1,7 @@
 """Read a stream as blocks of UTF-8 lines."""
 
 import codecs
+import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import IO, Any
@@ -13,6 +14,7 @@ from wordkiln.corpus.encoding.batches import Documents
 from wordkiln.corpus.options import Options
 from wordkiln.corpus.tokenizers import SCANNED, last_break
 from wordkiln.errors import CorpusError, LimitError
+from wordkiln.formats.text import utf8_chunks, with_line_feeds
 from wordkiln.progress import SILENT, Progress
 
 _ENCODING_ADVICE = (
@@ -41,13 +43,15 @@ class TextStream:
     options: Options
     progress: Progress = SILENT
     length: int | None = None
+    head: Any = b""
+    """What has been read from `stream` already."""
 
     def blocks(self, *, cut_long_lines: bool = False) -> Iterator[Block]:
         """Blocks of whole lines, each ending in a line feed. A line that is cut is cut between tokens."""
         line = 1
         pending: list[bytes] = []
         try:
-            for chunk in _with_line_feeds(self._utf8_chunks()):
+            for chunk in with_line_feeds(self.chunks()):
                 end = chunk.rfind(b"\n") + 1
                 if not end and cut_long_lines and len(chunk) > batches.BATCH_BYTES // 4:
                     chunk, pending = b"".join([*pending, chunk]), []
@@ -65,78 +69,51 @@ class TextStream:
                         f"{self.name}, line {line:,}, is longer than the limit of {limits.ROW_BYTES:,} bytes."
                     )
         except UnicodeError as error:
-            raise UndecodableError(
-                f"{self.name}, line {line:,}, is not {self.options.encoding} text. {_ENCODING_ADVICE} "
-                "If only a few bytes are damaged, use unicode_errors='replace' (--unicode-errors)."
-            ) from error
+            raise self.undecodable(line) from error
         if any(pending):
             yield _block(b"".join([*pending, b"\n"]), line)
 
     def lines(self) -> Generator[Documents, None, None]:
         """Each line as a document, up to `nrows` of them."""
-        left = self.options.nrows
+        left = math.inf if self.options.nrows is None else self.options.nrows
         for block in self.blocks(cut_long_lines=self.options.tokenization.tokenize in SCANNED):
             ends = block.line_ends
-            if left is not None and len(ends) >= left:
-                yield Documents(block.text[: ends[:left].max(initial=0)], ends[:left], self.name)
+            if len(ends) >= left:
+                ends = ends[: int(left)]
+                yield Documents(block.text[: ends.max(initial=0)], ends, self.name)
                 return
-            left = left and left - len(ends)
+            left -= len(ends)
             unfinished = not block.text.endswith(b"\n")
             yield Documents(
                 block.text, np.append(ends, len(block.text)) if unfinished else ends, self.name, unfinished
             )
 
-    def _raw_chunks(self) -> Iterator[Any]:
-        left = self.length
-        while raw := self.stream.read(
-            batches.BATCH_BYTES if left is None else min(left, batches.BATCH_BYTES)
-        ):
+    def raw_chunks(self) -> Iterator[Any]:
+        """Bytes or, from a file that is open as text, strings."""
+        left = math.inf if self.length is None else self.length
+        raw = self.head
+        while raw := raw or self.stream.read(int(min(left, batches.BATCH_BYTES))):
             self.progress.advance(len(raw))
-            left = left and left - len(raw)
+            left -= len(raw)
             yield raw
-        yield b""
+            raw = b""
 
-    def _utf8_chunks(self) -> Iterator[bytes]:
-        encoding, errors = self.options.encoding, self.options.unicode_errors
-        decoder = codecs.getincrementaldecoder(encoding)(errors)
-        unchanged = (encoding, errors) == ("utf-8", "strict")
-        for number, raw in enumerate(self._raw_chunks()):
-            if isinstance(raw, str):
-                yield raw.encode("utf-8", "surrogatepass")
-                continue
-            state, failure = decoder.getstate(), None
-            try:
-                text = decoder.decode(raw, final=not raw)
-            except UnicodeDecodeError as error:
-                # The lines before the fault may be all that is wanted, and they give its line number.
-                raw, failure = raw[: max(0, len(raw) - len(error.object) + error.start)], error
-                decoder.setstate(state)
-                text = decoder.decode(raw)
-            if number == 0 and text.count("\0", 0, 4096) > max(1, min(len(text), 4096) // 50):
+    def chunks(self) -> Iterator[bytes]:
+        """The text in UTF-8. A chunk may end anywhere, and bytes that are no text raise `UnicodeError`."""
+        chunks = utf8_chunks(self.raw_chunks(), self.options.encoding, self.options.unicode_errors)
+        for number, chunk in enumerate(chunks):
+            if number == 0 and chunk.count(b"\0", 0, 4096) > max(1, min(len(chunk), 4096) // 50):
                 raise UndecodableError(
-                    f"{self.name}, line 1, is binary data, not {encoding} text. {_ENCODING_ADVICE}"
+                    f"{self.name}, line 1, is binary data, not {self.options.encoding} text. "
+                    + _ENCODING_ADVICE
                 )
-            yield raw if unchanged else text.encode("utf-8", "surrogatepass")
-            if failure:
-                raise failure
+            yield chunk
 
-
-def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    after_return = False
-    for chunk in filter(None, chunks):
-        ends_in_return = chunk.endswith(b"\r")
-        if after_return:
-            chunk = chunk.removeprefix(b"\n")
-        after_return = ends_in_return
-        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if _has_bare_return(chunk) else chunk
-
-
-def _has_bare_return(chunk: bytes) -> bool:
-    """Before a line feed, a carriage return is only whitespace and can stay."""
-    if b"\r" not in chunk:
-        return False
-    codes = np.frombuffer(chunk, np.uint8)
-    return chunk.endswith(b"\r") or bool(((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any())
+    def undecodable(self, line: int) -> UndecodableError:
+        return UndecodableError(
+            f"{self.name}, line {line:,}, is not {self.options.encoding} text. {_ENCODING_ADVICE} "
+            "If only a few bytes are damaged, use unicode_errors='replace' (--unicode-errors)."
+        )
 
 
 def _block(text: bytes, first_line: int) -> Block:

@@ -1,7 +1,6 @@
 """Rows that are Python objects: token lists, documents and records."""
 
 import itertools
-import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,7 +12,7 @@ from wordkiln.corpus.encoding import batches
 from wordkiln.corpus.encoding.batches import Batch, Documents, Tokens, lowered
 from wordkiln.corpus.options import Options
 from wordkiln.corpus.readers.header import find_column, no_such_column
-from wordkiln.corpus.readers.text import TextStream, UndecodableError
+from wordkiln.corpus.readers.text import UndecodableError
 from wordkiln.errors import CorpusError, ParameterError
 
 
@@ -110,7 +109,7 @@ def _tokens_or_text(value: Any, options: Options, origin: str, documents: bool) 
     )
 
 
-def field_values(records: Iterable[Any], column: str, origin: str) -> Iterator[Any]:
+def field_values(records: Iterable[Any], column: str | int, origin: str) -> Iterator[Any]:
     """The field `column` of each record. A record may lack it, but not the first thousand all."""
     key = None
     seen: dict[Any, None] = {}
@@ -130,7 +129,7 @@ def field_values(records: Iterable[Any], column: str, origin: str) -> Iterator[A
         raise no_such_column(origin, column, seen)
 
 
-def _key_named(column: str, keys: list[Any], origin: str) -> Any:
+def _key_named(column: str | int, keys: list[Any], origin: str) -> Any:
     try:
         return keys[find_column(origin, column, keys)]
     except CorpusError:
@@ -141,16 +140,3 @@ def record_batches(records: Iterable[Any], options: Options, origin: str) -> Ite
     values = itertools.islice(records, options.nrows)
     rows = values if options.column is None else field_values(values, options.column, origin)
     return value_batches(rows, options, origin)
-
-
-def json_records(source: TextStream) -> Iterator[Any]:
-    for block in source.blocks():
-        for number, line in enumerate(block.text.split(b"\n"), block.first_line):
-            if line.strip():
-                try:
-                    yield json.loads(line.decode("utf-8", "surrogatepass"), strict=False)
-                except (ValueError, RecursionError) as error:
-                    raise CorpusError(
-                        f"{source.name}, line {number:,}, is not JSON ({getattr(error, 'msg', error)}). "
-                        "JSON Lines has one whole record on each line."
-                    ) from error

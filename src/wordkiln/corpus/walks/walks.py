@@ -13,7 +13,7 @@ from wordkiln._core.parallel import map_in_order
 from wordkiln.corpus.encoded import Encodable, EncodedCorpus
 from wordkiln.corpus.encoding.builder import CorpusBuilder
 from wordkiln.corpus.options import FileFormat, Options, UnicodeErrors
-from wordkiln.corpus.readers.files import find_files, names_files
+from wordkiln.corpus.readers.paths import find_files, names_files
 from wordkiln.errors import ParameterError, UsageError
 from wordkiln.progress import SILENT, Progress
 
