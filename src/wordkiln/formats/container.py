@@ -214,7 +214,8 @@ def _read_header(file: BinaryIO, path: StrPath) -> tuple[dict[str, Any], dict[st
         refuse_pickle(head, path)
         raise FormatError(
             f"{path} is not a wordkiln file, or its start is damaged. "
-            "A word2vec, GloVe or .vec file opens with KeyedVectors.load_word2vec_format()."
+            "A word2vec, GloVe or .vec file opens with KeyedVectors.load_word2vec_format(), and a fastText "
+            ".bin with load_facebook_model()."
         )
     length = int.from_bytes(head[:8], "little")
     raw = b"{" + file.read(max(0, length - 1))
