@@ -47,7 +47,7 @@ def _verdict(result: comparison.Comparison) -> str:
         return f"{words} changed beyond noise, with a score above {NOISE_LIMIT:g}."
     if result.bands[0].overlap < _UNRELATED_OVERLAP:
         return (
-            "Nothing changed beyond noise, but the noise is high: these models disagree even on the most "
-            "frequent words, so no single word can stand out."
+            "Nothing changed beyond noise, but the noise is high: these models disagree on the neighbours "
+            "of even the most frequent words, so only a large change would show."
         )
     return "Nothing changed beyond noise."
