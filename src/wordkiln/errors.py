@@ -105,3 +105,7 @@ class EmptyListError(WordkilnError, ZeroDivisionError, ValueError):
 
 class TokenError(CorpusError, TypeError):
     """A token is of a type that cannot be a key."""
+
+
+class MissingFontError(WordkilnError, LookupError):
+    """No installed font has the letters of a word."""

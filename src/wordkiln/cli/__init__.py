@@ -4,8 +4,10 @@ import atexit
 import gc
 import importlib
 import io
+import logging
 import signal
 import sys
+import warnings
 
 import typer
 
@@ -25,6 +27,10 @@ def main(arguments: list[str] | None = None) -> None:
     # Unwind as on Ctrl-C, so that temporary files go and the cursor comes back.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     atexit.register(gc.freeze)  # Spares a last search for garbage through every imported module.
+    # A warning is one line for the user, without the place in our source that gave it.
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {printable(message)}\n"
+    if logging.lastResort:
+        logging.lastResort.setFormatter(logging.Formatter("warning: %(message)s"))
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback(help="Train word2vec vectors, fast, and put them to work.")(lambda: None)
     # Only the chosen command is imported, so that queries start at once.

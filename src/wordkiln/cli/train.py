@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import inspect
+import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -91,10 +92,17 @@ def train(
             checkpoint=checkpoint,
             client=client,
             progress=progress,
+            callbacks=[_HeldOutReporter()] if parameters["holdout"] else [],
             **_given(parameters),
         )
     save_model(model, output)
     print(summary(model, time.monotonic() - start), f"Wrote {printable(output)}.", sep="\n")
+
+
+class _HeldOutReporter:
+    def on_epoch_end(self, model: "Model") -> None:
+        if scores := model.holdout_scores:
+            print(f"Epoch {len(scores)}: held-out score {scores[-1]:.3f}", file=sys.stderr)
 
 
 def summary(model: "Model", seconds: float) -> str:
@@ -105,6 +113,8 @@ def summary(model: "Model", seconds: float) -> str:
         f"Vocabulary: {len(model.wv):,} words, with vectors of size {model.vector_size}.",
         *(f"Epoch {number}: loss {loss:,.0f}" for number, loss in enumerate(model.losses, 1)),
     ]
+    if model.holdout_scores:
+        lines.append(f"Held-out score: {model.holdout_scores[-1]:.3f} (0.1 by luck, 1 at best).")
     if model.resumed_words:
         lines.append(f"Resumed after {model.resumed_words:,} words, from the checkpoint.")
     lines.append(f"Elapsed: {seconds:.1f} s for {model.epochs} epochs, {rough(speed)} words a second.")

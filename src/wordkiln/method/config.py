@@ -49,6 +49,7 @@ class Config:
     sorted_vocab: int = _parameter(1, int, "1 orders words by count, 0 by first appearance.", high=1)
     seed: int = _parameter(1, int, "Seed of every random choice.")
     compute_loss: bool = _parameter(False, bool, "Measure the loss of each epoch.", high=1)
+    holdout: float = _parameter(0.0, float, "Share of sentences kept back to score each epoch.", high=0.5)
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

@@ -26,6 +26,7 @@ from wordkiln.models import arguments, from_gensim, likelihood, resuming, storag
 from wordkiln.models.arguments import accepts, class_only, one_source
 from wordkiln.models.building import Selection, census_of, on_this_machine
 from wordkiln.models.fitting import Fitting, TrainingCorpus
+from wordkiln.models.holdout import training_part
 from wordkiln.models.parameters import Parameters
 from wordkiln.models.recommend import Exclusion, Predictor, predict_output_word, recommend
 from wordkiln.models.record import Record
@@ -473,17 +474,20 @@ class Model(Record):
             learnt = Phrases(local, progress=self.progress, workers=workers, **self.phrase_settings)
             reading, self.phrase_settings = dataclasses.replace(reading, phrases=learnt.freeze()), None
         self.reading, self.corpus_name = reading, name_of(source)
-        return self._joined(counted, self.progress)
+        return self._to_train_on(counted, self.progress)
 
     def _read(self, source: Source, progress: Progress) -> CountedCorpus:
         counted = self._backend().read(self.reading.apply(source), self._parameters.workers, progress)
-        return self._joined(counted, progress)
+        return self._to_train_on(counted, progress)
 
-    def _joined(self, counted: CountedCorpus, progress: Progress) -> CountedCorpus:
-        if self.phrases is None:
-            return counted
-        local = on_this_machine(counted, "phrases")
-        return self.reading.join(local, progress=progress, workers=self._parameters.workers)
+    def _to_train_on(self, counted: CountedCorpus, progress: Progress) -> CountedCorpus:
+        """With the phrases joined, and without the held-out sentences."""
+        if self.phrases is not None:
+            local = on_this_machine(counted, "phrases")
+            counted = self.reading.join(local, progress=progress, workers=self._parameters.workers)
+        if self.holdout:
+            counted = training_part(on_this_machine(counted, "holdout"), self.holdout)
+        return counted
 
     def _building_config(self, update: bool, **overrides: Any) -> Config:
         if update and not len(self.wv):

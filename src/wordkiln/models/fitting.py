@@ -1,5 +1,6 @@
 """One call of `train`: the model's side of a run, with its callbacks and its record."""
 
+import logging
 import time
 import warnings
 from collections.abc import Callable
@@ -11,8 +12,10 @@ import numpy as np
 from wordkiln.corpus import is_read_once
 from wordkiln.corpus.encoded import Source
 from wordkiln.errors import CorpusError
+from wordkiln.evaluation.usability import why_unusable
 from wordkiln.method.config import Config
 from wordkiln.models.callbacks import notify
+from wordkiln.models.holdout import TrainingPart
 from wordkiln.models.state import ModelState, Values
 from wordkiln.progress import SILENT, Progress
 from wordkiln.training.backend import Backend
@@ -22,6 +25,8 @@ from wordkiln.training.task import CountedCorpus, Task
 
 if TYPE_CHECKING:
     from wordkiln.models.base import Model
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -80,7 +85,7 @@ class Fitting:
     def run(self) -> tuple[int, int]:
         """Returns how many tokens were trained after subsampling, and how many were read."""
         model, start = self.model, time.monotonic()
-        model.losses, model.running_training_loss = (), 0.0
+        model.losses, model.holdout_scores, model.running_training_loss = (), (), 0.0
         notify(self.callbacks, "on_train_begin", model)
         self.corpus.get(model.progress)  # A corpus that cannot be read leaves the model untouched.
         run = Run(
@@ -106,10 +111,12 @@ class Fitting:
                 "Nothing was trained: no word of the corpus is in the vocabulary and survived subsampling.",
                 stacklevel=5,
             )
+        elif model.train_count == 1:
+            self._warn_if_unusable(run)
         return kept, tokens
 
     def _train_epochs(self, run: Run) -> None:
-        if not self.callbacks and not self.corpus.is_reread:
+        if not self.callbacks and not self.corpus.is_reread and not self.config().holdout:
             self._train(run, None)
             return
         if self.checkpoint:
@@ -120,6 +127,7 @@ class Fitting:
                 self.corpus.expire()
                 self.corpus.rows = None
             self._train(run, 1)
+            self._score_held_out(run)
             self.corpus.expire()
             notify(self.callbacks, "on_epoch_end", self.model)
 
@@ -139,6 +147,24 @@ class Fitting:
             # Added to the attribute, which callbacks written for gensim set to zero each epoch.
             self.model.running_training_loss += sum(losses[len(self.model.losses) :])
             self.model.losses = losses
+
+    def _score_held_out(self, run: Run) -> None:
+        if isinstance(corpus := self.corpus.get(), TrainingPart):
+            score = corpus.score(self.model.wv)
+            unscored = len(run.epochs) - 1 - len(self.model.holdout_scores)
+            self.model.holdout_scores += (None,) * unscored + (score,)
+            logger.info("epoch %d of %d: held-out score %.3f", len(run.epochs), run.total_epochs, score)
+
+    def _warn_if_unusable(self, run: Run) -> None:
+        """Only a whole first training is judged: not one batch of many, nor one from pretrained vectors."""
+        if not self._task or not self._values:
+            return
+        counts, passes = self._values.vocabulary.counts, self._values.weights.passes
+        is_whole = run.epochs[-1].tokens >= counts.sum() and np.isfinite(passes).all()
+        vectors = self.model.wv.read_only_vectors
+        is_whole &= len(vectors) == len(counts)  # A callback may have changed the words since.
+        if is_whole and (reason := why_unusable(vectors, counts, self._task.config)):
+            logger.warning(reason)
 
     def _end(self, run: Run, is_broken_off: bool) -> None:
         """Close the run's books, unless a checkpoint keeps it open."""

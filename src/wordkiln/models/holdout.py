@@ -1,5 +1,6 @@
 """Score a model on text that it has not seen."""
 
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from wordkiln.corpus import EncodedCorpus
 from wordkiln.corpus.encoded import Source
+from wordkiln.corpus.holding_out import hold_out
 from wordkiln.documents.reading import Reading
 from wordkiln.errors import CorpusError
 from wordkiln.evaluation.held_out import HeldOutText
@@ -49,6 +51,36 @@ def evaluate_text(model: "KeyedVectors", text: Source) -> TextReport:
         )
     score = passages.score(_vectors(wv, corpus, passages.words, rows[passages.words]))
     return TextReport(score, len(corpus.ids), int(corpus.counts[rows < 0].sum()))
+
+
+class TrainingPart(EncodedCorpus):
+    """What `holdout` leaves of a corpus. It can score vectors on the rest, which is `held_out`."""
+
+    def __init__(self, kept: EncodedCorpus, held_out: EncodedCorpus) -> None:
+        arrays = kept.ids, kept.offsets, kept.counts
+        super().__init__(*arrays, kept.packed_words, kept.empty_rows, kept.tokenization)
+        self.held_out = held_out
+        self._passages = HeldOutText(held_out.ids, held_out.offsets, held_out.counts)
+        self._passage_words = held_out.words(self._passages.words)
+
+    def score(self, wv: "KeyedVectors") -> float:
+        rows = matching_rows(self._passage_words, wv)
+        return self._passages.score(_vectors(wv, self.held_out, self._passages.words, rows))
+
+
+def training_part(corpus: EncodedCorpus, share: float) -> EncodedCorpus:
+    """`corpus` less `share` of its sentences; or all of it, if those would be too few to score."""
+    if not len(corpus.ids):
+        return corpus
+    try:
+        return TrainingPart(*hold_out(corpus, share))
+    except CorpusError:
+        warnings.warn(
+            f"holdout={share:g} of this corpus is too little text to score, so all of it is trained on. "
+            "A score takes a few hundred tokens at the least.",
+            stacklevel=2,
+        )
+        return corpus
 
 
 def _vectors(wv: "KeyedVectors", corpus: EncodedCorpus, ids: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -27,6 +27,8 @@ class Record:
     total_train_time: float = 0.0
     losses: tuple[float, ...] = ()
     """Of each epoch of the latest training, if `compute_loss` was set."""
+    holdout_scores: tuple[float | None, ...] = ()
+    """After each epoch of the latest training, if `holdout` was set. None for those of a checkpoint."""
     running_training_loss: float = 0.0
     resumed_words: int = 0
     """Of the words of the latest training, those that its checkpoint had trained already."""
@@ -42,7 +44,7 @@ class Record:
     def _restore_facts(self, metadata: Mapping[str, Any]) -> None:
         for name in metadata.keys() & _SAVED:
             setattr(self, name, metadata[name])
-        self.losses = tuple(self.losses)
+        self.losses, self.holdout_scores = tuple(self.losses), tuple(self.holdout_scores)
         self.running_training_loss = float(sum(self.losses))
 
 

@@ -21,7 +21,7 @@ from wordkiln.vectors import KeyedVectors
 TENSOR_NAMES = {name: name for name in MATRICES} | {INPUTS: "inputs"}
 EXTRAS = "extras."
 # The rule that trained every model of version 1.
-VERSION_1_PARAMETERS = {"adaptive": False, "position_weights": False}
+VERSION_1_PARAMETERS = {"adaptive": False, "position_weights": False, "holdout": 0.0}
 
 
 @dataclasses.dataclass

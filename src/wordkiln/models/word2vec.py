@@ -60,6 +60,8 @@ class Word2Vec(Model):
         average_error: Divide CBOW's error among the context words.
         shuffle: Visit the corpus in a new order each epoch.
         add_outputs: Publish each word's input plus its output as its vector.
+        holdout: Keep this share of the sentences back, such as 0.02, and score each epoch on them. The
+            scores end up in `holdout_scores`.
         preset: A named set of values for the parameters that are not given, such as "quality".
         phrases: True, a dict of settings or a `Phrases`, to join collocations such as new_york.
         pretrained, freeze: Start words from these vectors, and optionally keep them so.
@@ -110,6 +112,7 @@ class Word2Vec(Model):
         average_error: bool = Config.average_error,
         shuffle: bool = Config.shuffle,
         add_outputs: bool = Config.add_outputs,
+        holdout: float = Config.holdout,
         preset: str | None = None,
         phrases: PhrasesArgument = False,
         pretrained: KeyedVectors | StrPath | None = None,

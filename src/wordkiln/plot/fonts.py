@@ -6,14 +6,10 @@ from collections.abc import Iterator
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
-from wordkiln.errors import WordkilnError
+from wordkiln.errors import MissingFontError
 
 _BASE = "DejaVu Sans"  # It comes with matplotlib.
 _PREFERRED = ("Noto Sans CJK", "Source Han Sans", "PingFang", "Microsoft YaHei", "WenQuanYi", "Noto Sans")
-
-
-class MissingFontError(WordkilnError, LookupError):
-    """No installed font has the letters of a word."""
 
 
 def fit_fonts(texts: list[str]) -> tuple[list[str], list[str]]:

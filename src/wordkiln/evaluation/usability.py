@@ -1,0 +1,40 @@
+"""Notice, without labels and at next to no cost, that training has not given usable vectors."""
+
+import numpy as np
+
+from wordkiln.method.config import Config
+from wordkiln.method.search import best, unit
+
+_FREQUENT_WORDS = 1000
+_PARALLEL = 0.5
+"""Usable vectors have a mean cosine well under this among their frequent words."""
+_PARALLEL_IF_FEW = 0.95
+"""A small vocabulary, such as a shop's items, may rightly have much in common."""
+_LITTLE_TEXT = 50_000
+_LITTLE_FOR_EACH_WORD = 50
+
+
+def why_unusable(vectors: np.ndarray, counts: np.ndarray, config: Config) -> str | None:
+    """What is wrong with freshly trained vectors and what to change, or None. `counts` are their words'."""
+    tokens = int(counts.sum())
+    if tokens < min(_LITTLE_TEXT, _LITTLE_FOR_EACH_WORD * len(counts)):
+        return (
+            f"These vectors will not be usable: {tokens:,} tokens are far too little text for "
+            f"{len(counts):,} words. Train on more (a million tokens is a start), or begin from published "
+            "vectors with pretrained= (--pretrained)."
+        )
+    limit = _PARALLEL if len(counts) >= _FREQUENT_WORDS else _PARALLEL_IF_FEW
+    if (cosine := _mean_cosine(vectors[best(counts.astype(np.float64), _FREQUENT_WORDS)])) > limit:
+        rule = "" if config.adaptive else "set adaptive=True (--adaptive), "
+        return (
+            f"These vectors are nearly parallel, and so hardly usable: any two frequent words have a "
+            f"similarity of about {cosine:.2f}. They need more training: {rule}raise epochs from "
+            f"{config.epochs} to {max(10, 4 * config.epochs)} or more, or add text."
+        )
+    return None
+
+
+def _mean_cosine(vectors: np.ndarray) -> float:
+    """Over all pairs of different rows, from the length of their sum."""
+    total, rows = unit(vectors).sum(axis=0, dtype=np.float64), len(vectors)
+    return float(total @ total - rows) / max(1, rows * (rows - 1))
