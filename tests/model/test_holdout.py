@@ -12,6 +12,7 @@ from wordkiln.cli import main
 from wordkiln.corpus import encode, holding_out
 from wordkiln.corpus.holding_out import hold_out
 from wordkiln.errors import CorpusError, WordkilnError
+from wordkiln.evaluation.next_item import evaluate_next_item
 from wordkiln.models.holdout import evaluate_text
 
 SMALL = {"vector_size": 16, "workers": 1, "sample": 0, "epochs": 3}
@@ -156,3 +157,15 @@ def test_commands(capsys, tmp_path):
     flags = "--text", table, "--column", "words", "--file-encoding", "gbk"
     assert "20.0% of its tokens are unseen" in run(capsys, "evaluate", model, *flags).out
     assert "--text FILE" in run(capsys, "evaluate", model, status=1).err
+
+
+def test_command_scores_the_next_item_of_sessions(capsys, tmp_path):
+    model, later = Word2Vec(SENTENCES, **SMALL), topical(200, seed=1)
+    model.save(tmp_path / "model.kiln")
+    events = [f"{visit},{item}\n" for visit, items in enumerate(later) for item in items]
+    (tmp_path / "events.csv").write_text("visit,item\n" + "".join(events))
+    flags = "--sessions", tmp_path / "events.csv", "--column", "item", "--session", "visit", "--topn", 5
+    rows = json.loads(run(capsys, "evaluate", tmp_path / "model.kiln", *flags, "--json").out)
+    expected = evaluate_next_item(model.recommend, model.wv, later, 5, "whole session")
+    assert [row["measure"] for row in rows] == ["hit@5", "mrr@5"] * 2
+    assert [row["score"] for row in rows[2:]] == [expected.hit_rate, expected.mrr] and expected.mrr > 0.1

@@ -33,6 +33,11 @@ def evaluate(
         list[Path] | None,
         typer.Option(metavar="FILE", help="Text that was not trained on, for a score that needs no labels."),
     ] = None,
+    sessions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Sessions that were not trained on, for the next item."),
+    ] = None,
+    topn: Annotated[int, typer.Option(min=1, help="How many recommendations count for --sessions.")] = 10,
     sections: Annotated[bool, typer.Option("--sections", help="Add a row for each section.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, sections included.")] = False,
     restrict_vocab: Annotated[
@@ -54,13 +59,14 @@ def evaluate(
     order: Annotated[str | None, _reading("The column of times that orders a session.")] = None,
     gap: Annotated[str | None, _reading("A longer pause starts a new session, such as 30min.")] = None,
 ) -> None:
-    """Score vectors on analogies, on people's judgements of similarity, or on any held-out text."""
-    if not (files or text):
-        raise ParameterError("Give a FILE of analogies or word pairs, or any unseen text as --text FILE.")
+    """Score vectors on analogies, on people's judgements of similarity, on held-out text, or on sessions."""
+    if not (files or text or sessions):
+        raise ParameterError("Give a FILE of analogies or word pairs, --text FILE or --sessions FILE.")
     reading: dict[str, Any] = {"column": column, "nrows": nrows, "format": format, "encoding": file_encoding}
     reading |= {"tokenize": tokenize, "lowercase": lowercase, "checks": checks}
     reading |= {"session": session, "order": order, "gap": gap}
     texts = [(path, _corpus(path, reading)) for path in text or ()]
+    visits = _corpus(sessions, reading) if sessions else None
 
     wv = open_vectors(model, encoding=encoding, unicode_errors=unicode_errors)
     rows = []
@@ -76,6 +82,8 @@ def evaluate(
         )
         rows.append(_question_row(report))
     rows += [_text_row(wv, path, corpus) for path, corpus in texts]
+    if sessions and visits:
+        rows += _session_rows(model, wv, sessions, visits, topn)
     if as_json:
         print_json(rows, indent=2)
     else:
@@ -115,6 +123,18 @@ def _text_row(wv: KeyedVectors, path: Path, corpus: "Corpus") -> Row:
     return _row(path, "held-out", report.score, known, report.tokens, unseen=report.unseen)
 
 
+def _session_rows(model: Path, wv: KeyedVectors, path: Path, corpus: "Corpus", topn: int) -> list[Row]:
+    from wordkiln.cli.items import session_reports
+    from wordkiln.documents import Reading
+
+    rows = []
+    for report in session_reports(model, wv, Reading.carried_by(wv).encode(corpus), topn):
+        more = {"context": report.context, "repeats": report.repeats}
+        for measure, score in (("hit", report.hit_rate), ("mrr", report.mrr)):
+            rows.append(_row(path, f"{measure}@{topn}", score, report.covered, report.questions, **more))
+    return rows
+
+
 def _print_table(rows: list[Row], sections: bool) -> None:
     # Names come last, so that the columns line up whatever the width of their characters.
     print(f"{'measure':8}  {'score':>6}  {'coverage':>8}  {'questions':>9}  file")
@@ -128,4 +148,5 @@ def _line(row: Row, measure: str, indent: str) -> str:
     score = "-" if row["score"] is None else f"{row['score']:.3f}"
     name = indent + printable(row["name"])
     note = f" ({row['unseen']:.1%} of its tokens are unseen)" if "unseen" in row else ""
+    note += f" (from the {row['context']})" if "context" in row else ""
     return f"{measure:8}  {score:>6}  {row['coverage']:8.1%}  {row['questions']:9,}  {name}{note}"
