@@ -10,16 +10,28 @@ from wordkiln.errors import WordkilnError
 if TYPE_CHECKING:
     from wordkiln import models, utils
     from wordkiln.corpus import Corpus, LineSentence, Walks
+    from wordkiln.models.fasttext import FastText
     from wordkiln.models.word2vec import Word2Vec
     from wordkiln.vectors import KeyedVectors
 
 __version__ = VERSION
-__all__ = ["Corpus", "KeyedVectors", "LineSentence", "Walks", "Word2Vec", "WordkilnError", "models", "utils"]
+__all__ = [
+    "Corpus",
+    "FastText",
+    "KeyedVectors",
+    "LineSentence",
+    "Walks",
+    "Word2Vec",
+    "WordkilnError",
+    "models",
+    "utils",
+]
 
 __getattr__ = lazy_names(
     __name__,
     {
         "Corpus": "corpus",
+        "FastText": "models.fasttext",
         "KeyedVectors": "vectors",
         "LineSentence": "corpus",
         "Walks": "corpus",

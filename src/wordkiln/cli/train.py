@@ -13,12 +13,14 @@ import typer
 
 from wordkiln.cli.bar import progress_bar
 from wordkiln.cli.corpus_options import reads_corpus
-from wordkiln.cli.outputs import ForceOption, check_model_output, save_model
+from wordkiln.cli.outputs import ForceOption, check_model_output, promised_format, save_model
 from wordkiln.cli.terminal import printable, rough
 from wordkiln.cli.walk_options import may_walk
 from wordkiln.corpus import Corpus, Walks
-from wordkiln.method.config import Config
+from wordkiln.errors import ParameterError
+from wordkiln.method.config import PARAMETERS
 from wordkiln.method.presets import PRESETS
+from wordkiln.method.subword_config import SubwordConfig
 
 if TYPE_CHECKING:
     from wordkiln.models.base import Model
@@ -31,16 +33,18 @@ def _option(text: str, panel: str, *names: str, **settings: Any) -> Any:
 def _flag(field: dataclasses.Field[Any]) -> inspect.Parameter:
     """A training parameter's flag. It defaults to None, so that a preset can tell that it was not given."""
     shown = False if field.default is None else str(field.default)
-    option = _option(field.metadata["help"], "Training", show_default=shown)
+    option = _option(
+        field.metadata["help"], "Training" if field.name in PARAMETERS else "Subwords", show_default=shown
+    )
     kind = field.metadata["kind"]
     annotation: Any = Annotated[kind | None, option]
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 def _takes_parameters(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer a flag for each parameter of `Config`, in place of the command's `**parameters`."""
+    """Show Typer a flag for each training parameter, in place of the command's `**parameters`."""
     *declared, _ = inspect.signature(command).parameters.values()
-    flags = map(_flag, dataclasses.fields(Config))
+    flags = map(_flag, dataclasses.fields(SubwordConfig))
     command.__signature__ = inspect.Signature([*declared, *flags])  # type: ignore[attr-defined]
     return command
 
@@ -61,6 +65,12 @@ def train(
     phrase_scoring: Annotated[str | None, _option("default or npmi.", "Phrases")] = None,
     phrase_threshold: Annotated[float | None, _option("Least score: 10; for npmi, 0.5.", "Phrases")] = None,
     phrase_min_count: Annotated[int | None, _option("Least count of a pair: 5.", "Phrases")] = None,
+    subwords: Annotated[
+        bool,
+        _option(
+            "Train n-grams too, as fastText does. A .bin output is then fastText's.", "Subwords", "--subwords"
+        ),
+    ] = False,
     preset: Annotated[
         str | None, _option("Set the parameters that are not given.", "Training", metavar="|".join(PRESETS))
     ] = None,
@@ -75,14 +85,19 @@ def train(
 ) -> None:
     """Train a model on text files, a column of tables, a table of events or a graph's edges."""
     start = time.monotonic()
-    from wordkiln.models.word2vec import Word2Vec
+    from wordkiln import models
 
-    check_model_output(output, force=force, reads=corpus.reads, inputs=[pretrained], folder=checkpoint)
+    if not subwords and (stray := sorted(_given(parameters).keys() - set(PARAMETERS))):
+        raise ParameterError(f"--{stray[0].replace('_', '-')} needs --subwords.")
+    format = "fasttext" if subwords and promised_format(output) == "word2vec-binary" else None
+    check_model_output(
+        output, force=force, reads=corpus.reads, inputs=[pretrained], folder=checkpoint, format=format
+    )
     if phrase_scoring == "npmi" and phrase_threshold is None:
         phrase_threshold = 0.5
     joins = _given({"scoring": phrase_scoring, "threshold": phrase_threshold, "min_count": phrase_min_count})
     with _connected(scheduler) as client, progress_bar() as progress:
-        model = Word2Vec(
+        model = (models.FastText if subwords else models.Word2Vec)(
             corpus,
             preset=preset,
             phrases=joins or phrases,
@@ -95,7 +110,7 @@ def train(
             callbacks=[_HeldOutReporter()] if parameters["holdout"] else [],
             **_given(parameters),
         )
-    save_model(model, output)
+    save_model(model, output, format)
     print(summary(model, time.monotonic() - start), f"Wrote {printable(output)}.", sep="\n")
 
 

@@ -4,7 +4,7 @@ import dataclasses
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from wordkiln.method.presets import PRESETS
 MOST_WEIGHTED_WINDOW = 1000
 
 
-def _parameter(default: Any, kind: type, text: str, low: float = 0, high: float = math.inf) -> Any:
+def parameter(default: Any, kind: type, text: str, low: float = 0, high: float = math.inf) -> Any:
     """A parameter of `kind` int, float or bool, whose value lies in low..high."""
     return dataclasses.field(default=default, metadata={"kind": kind, "help": text, "range": (low, high)})
 
@@ -24,32 +24,34 @@ def _parameter(default: Any, kind: type, text: str, low: float = 0, high: float 
 class Config:
     """What is trained, and how. Where it runs, such as on how many threads, is no part of this."""
 
-    sg: int = _parameter(0, int, "1 for skip-gram, 0 for CBOW.", high=1)
-    hs: int = _parameter(0, int, "1 for hierarchical softmax.", high=1)
-    negative: int = _parameter(None, int, "Negative words per target: 5, or 0 with hs=1.", high=1000)
-    vector_size: int = _parameter(100, int, "Numbers in each vector.", 1, 100_000)
-    window: int = _parameter(5, int, "Most context words on each side.", 1, 10**9)
-    min_count: int = _parameter(5, int, "Words seen less often are left out.")
-    epochs: int = _parameter(5, int, "Passes over the corpus.", 1)
-    alpha: float = _parameter(0.025, float, "The learning rate at the start.")
-    min_alpha: float = _parameter(0.0001, float, "The learning rate at the end.")
-    sample: float = _parameter(
+    presets: ClassVar[dict[str, dict[str, Any]]] = PRESETS
+
+    sg: int = parameter(0, int, "1 for skip-gram, 0 for CBOW.", high=1)
+    hs: int = parameter(0, int, "1 for hierarchical softmax.", high=1)
+    negative: int = parameter(None, int, "Negative words per target: 5, or 0 with hs=1.", high=1000)
+    vector_size: int = parameter(100, int, "Numbers in each vector.", 1, 100_000)
+    window: int = parameter(5, int, "Most context words on each side.", 1, 10**9)
+    min_count: int = parameter(5, int, "Words seen less often are left out.")
+    epochs: int = parameter(5, int, "Passes over the corpus.", 1)
+    alpha: float = parameter(0.025, float, "The learning rate at the start.")
+    min_alpha: float = parameter(0.0001, float, "The learning rate at the end.")
+    sample: float = parameter(
         1e-3, float, "Threshold for thinning out frequent words; 0 keeps all.", high=10**18
     )
-    ns_exponent: float = _parameter(0.75, float, "Negatives are drawn by count to this power.", -100, 100)
-    cbow_mean: int = _parameter(1, int, "1 for the mean of the context, 0 for its sum.", high=1)
-    average_error: bool = _parameter(False, bool, "Divide CBOW's error among the context words.", high=1)
-    shrink_windows: bool = _parameter(True, bool, "Draw each window's radius from 1..window.", high=1)
-    adaptive: bool = _parameter(False, bool, "Give each row a learning rate of its own.", high=1)
-    position_weights: bool = _parameter(False, bool, "CBOW weighs each place in the window.", high=1)
-    shuffle: bool = _parameter(False, bool, "Visit the corpus in a new order each epoch.", high=1)
-    add_outputs: bool = _parameter(False, bool, "Add each word's output vector to its vector.", high=1)
-    max_final_vocab: int | None = _parameter(None, int, "Raise min_count to keep at most this many words.", 1)
-    max_vocab_size: int | None = _parameter(None, int, "Prune rare words while counting, as gensim does.", 1)
-    sorted_vocab: int = _parameter(1, int, "1 orders words by count, 0 by first appearance.", high=1)
-    seed: int = _parameter(1, int, "Seed of every random choice.")
-    compute_loss: bool = _parameter(False, bool, "Measure the loss of each epoch.", high=1)
-    holdout: float = _parameter(0.0, float, "Share of sentences kept back to score each epoch.", high=0.5)
+    ns_exponent: float = parameter(0.75, float, "Negatives are drawn by count to this power.", -100, 100)
+    cbow_mean: int = parameter(1, int, "1 for the mean of the context, 0 for its sum.", high=1)
+    average_error: bool = parameter(False, bool, "Divide CBOW's error among the context words.", high=1)
+    shrink_windows: bool = parameter(True, bool, "Draw each window's radius from 1..window.", high=1)
+    adaptive: bool = parameter(False, bool, "Give each row a learning rate of its own.", high=1)
+    position_weights: bool = parameter(False, bool, "CBOW weighs each place in the window.", high=1)
+    shuffle: bool = parameter(False, bool, "Visit the corpus in a new order each epoch.", high=1)
+    add_outputs: bool = parameter(False, bool, "Add each word's output vector to its vector.", high=1)
+    max_final_vocab: int | None = parameter(None, int, "Raise min_count to keep at most this many words.", 1)
+    max_vocab_size: int | None = parameter(None, int, "Prune rare words while counting, as gensim does.", 1)
+    sorted_vocab: int = parameter(1, int, "1 orders words by count, 0 by first appearance.", high=1)
+    seed: int = parameter(1, int, "Seed of every random choice.")
+    compute_loss: bool = parameter(False, bool, "Measure the loss of each epoch.", high=1)
+    holdout: float = parameter(0.0, float, "Share of sentences kept back to score each epoch.", high=0.5)
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -76,6 +78,11 @@ class Config:
         if self.min_alpha > self.alpha:
             raise ParameterError(f"min_alpha ({self.min_alpha:g}) must not be above alpha ({self.alpha:g}).")
 
+    @property
+    def has_ngrams(self) -> bool:
+        """Whether words share character n-grams."""
+        return False
+
     def reach(self, longest_sentence: int) -> int:
         """The most words that a window has on one side, in sentences up to this long."""
         return min(self.window, max(1, longest_sentence - 1))
@@ -88,17 +95,17 @@ class Config:
 PARAMETERS = tuple(field.name for field in dataclasses.fields(Config))
 
 
-def completed(given: dict[str, Any]) -> dict[str, Any]:
+def completed(given: dict[str, Any], presets: dict[str, dict[str, Any]] = PRESETS) -> dict[str, Any]:
     """The given arguments, with the values that they imply for those that were not given."""
     if isinstance(given.get("alpha"), float) and 0 < given["alpha"] < Config.min_alpha:
         given = {"min_alpha": given["alpha"]} | given
     name = given.get("preset")
     if name is None:
         return given
-    check_choice("preset", name, PRESETS)
+    check_choice("preset", name, presets)
     # hs=1 means hierarchical softmax alone, with a preset too.
     tree_only = {"negative": 0, "add_outputs": False} if given.get("hs") and not given.get("negative") else {}
-    return PRESETS[name] | tree_only | given
+    return presets[name] | tree_only | given
 
 
 def checked_workers(workers: int | None) -> int | None:

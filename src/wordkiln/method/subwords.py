@@ -1,7 +1,7 @@
 """Character n-grams: fastText's way to cut and hash them, and the table of their vectors."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
@@ -20,6 +20,7 @@ _FNV_OFFSET, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
 # The sizes of the pieces that are worked on at once, chosen to stay in the processor's cache.
 _WORDS_AT_ONCE = 4096
 _FLOATS_AT_ONCE = 1 << 17
+_PULL_TO_IDENTITY = 0.01
 
 
 class Ngrams(NamedTuple):
@@ -152,6 +153,17 @@ class NgramTable:
         for piece, sums, counts in self._sums(spellings):
             own[piece] = vectors[piece] * (counts + 1.0) - sums
         return own
+
+    def mapped_onto(self, spellings: Sequence[bytes | None], vectors: np.ndarray) -> "NgramTable":
+        """This table under the linear map that takes these words' n-grams nearest to `vectors`.
+
+        A slight pull towards the identity settles the directions about which the words say nothing.
+        """
+        composed = self.compose(spellings).astype(np.float64)
+        products = composed.T @ composed
+        pull = np.eye(len(products)) * (_PULL_TO_IDENTITY * products.trace() / len(products) or 1)
+        linear_map = np.linalg.solve(products + pull, composed.T @ vectors + pull)
+        return replace(self, vectors=self.vectors @ linear_map.astype(np.float32))
 
     def _sums(self, spellings: Sequence[bytes | None]) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """For one piece of the words after another: each word's sum of n-grams, and their number."""

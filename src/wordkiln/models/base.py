@@ -51,14 +51,14 @@ class Model(Record):
     """Parameters, a vocabulary, weights, the vectors published from them, and how text is read."""
 
     _config_class: ClassVar[type[Config]] = Config
-    _vectors_class: ClassVar[type[KeyedVectors]] = KeyedVectors
+    _state_class: ClassVar[type[ModelState]] = ModelState
 
     def _construct(self, given: Mapping[str, Any]) -> None:
         """`given` has the constructor's arguments that the user gave."""
         self._parameters = Parameters(self._config_class, given)
         arguments.check_constructor(given)
         super().__init__(comment=given.get("comment"))
-        self._state = ModelState(self._vectors_class(self.vector_size))
+        self._state = self._state_class(self._new_vectors())
         self._busy = threading.Lock()
         self.batch_words: int = given.get("batch_words", 10_000)
         self.raw_vocab: dict[Word, int] = {}
@@ -369,11 +369,11 @@ class Model(Record):
         With `mmap="r"` its matrices are views of the file, which is never changed.
         """
         read = from_gensim.read if is_pickle(fname) else storage.read
-        contents = read(fname, mmap, cls._vectors_class)
-        model = cls.__new__(cls)
+        contents = read(fname, mmap)
+        model = object.__new__(storage.class_for(contents, cls))
         model._construct({})
         model._parameters.restore(contents.metadata)
-        model._state, model.reading = ModelState(contents.wv, contents.values), contents.reading
+        model._state, model.reading = model._state_class(contents.wv, contents.values), contents.reading
         model._restore_facts(contents.metadata)
         model.interruption = resuming.interruption_of(contents, model._config_class)
         return model
@@ -425,7 +425,7 @@ class Model(Record):
     def reset_from(self, other_model: "Model") -> None:
         """Take a copy of another model's vocabulary, and start the weights afresh."""
         vocabulary = dataclasses.replace(other_model.vocabulary, tree=None)
-        self.wv, self.reading = self._vectors_class(self.vector_size), other_model.reading
+        self.wv, self.reading = self._new_vectors(), other_model.reading
         self._state.start(vocabulary, self.config)
         self.wv.expandos = {name: column.copy() for name, column in other_model.wv.expandos.items()}
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
@@ -454,6 +454,9 @@ class Model(Record):
         return int(self.epochs)
 
     # The steps that the methods above share.
+
+    def _new_vectors(self) -> KeyedVectors:
+        return KeyedVectors(self.vector_size)
 
     def _backend(self) -> Backend:
         if self.client is None:

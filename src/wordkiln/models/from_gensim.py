@@ -22,12 +22,10 @@ from wordkiln.vectors.from_gensim import keyed_vectors
 _SET_AGAIN: dict[str, Any] = {"alpha": 1, "min_alpha": 0, "epochs": 1, "hs": 1}
 
 
-def read(path: StrPath, mmap: str | None, vectors_class: type[KeyedVectors]) -> Contents:
+def read(path: StrPath, mmap: str | None) -> Contents:
     """The model goes on by gensim's rule, as it was trained."""
     saved = gensim_pickle.read_model(path, mmap=container.is_mapped(mmap))
-    if vectors_class is not KeyedVectors:
-        raise FormatError(f"{path} is gensim's Word2Vec. Open it with Word2Vec.load().")
-    wv = keyed_vectors(vectors_class, replace(saved.wv, vectors=_float32(saved.wv.vectors)))
+    wv = keyed_vectors(KeyedVectors, replace(saved.wv, vectors=_float32(saved.wv.vectors)))
     wv.lifecycle_events = saved.lifecycle_events
     parameters = _parameters(saved, path)
     vocabulary = _vocabulary(saved, parameters["sample"], path)

@@ -15,7 +15,7 @@ class Parameters:
         """`given` has the arguments that the user gave; a preset and the defaults supply the rest."""
         self.config_class = config_class
         names = [field.name for field in dataclasses.fields(config_class)]
-        chosen = completed(dict(given))
+        chosen = completed(dict(given), config_class.presets)
         config = config_class(**{name: chosen[name] for name in names if name in chosen})
         self.values: dict[str, Any] = dataclasses.asdict(config)
         self.values["workers"] = checked_workers(given.get("workers"))

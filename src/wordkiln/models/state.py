@@ -12,7 +12,7 @@ from wordkiln._core.parallel import uninterrupted
 from wordkiln.errors import DivergenceError, ParameterError, TrainingError, VocabularyError
 from wordkiln.method.config import Config
 from wordkiln.method.publishing import Publication, derived_vectors, publishes_inputs, row_checksums
-from wordkiln.method.vocabulary import NEW, Vocabulary
+from wordkiln.method.vocabulary import NEW, Vocabulary, Word
 from wordkiln.method.weights import INPUTS, Weights, aligned_copy, check_fits, random_vectors
 from wordkiln.training.task import checked_locks
 from wordkiln.vectors import KeyedVectors
@@ -116,7 +116,8 @@ class ModelState:
             new = np.flatnonzero(rows == NEW)
             check_fits(config, len(known) + len(new))
             rows[new] = len(known) + np.arange(len(new))
-            self.wv.add_vectors([addition.keys[i] for i in new], random_vectors(config, len(new), len(known)))
+            words = [addition.keys[i] for i in new]
+            self.wv.add_vectors(words, self._first_vectors(config, words, len(known)))
             self.wv.allocate_vecattrs(["count", "sample_int"], [np.int64, np.uint32])
             self.wv.expandos["count"] = np.concatenate((known.counts + more_counts, addition.counts[new]))
             self.wv.expandos["sample_int"][rows] = addition.keep_parts
@@ -159,6 +160,9 @@ class ModelState:
         if config := self._training:
             self._publish(config)
         return self.current()
+
+    def _first_vectors(self, config: Config, words: list[Word], earlier_words: int) -> np.ndarray:
+        return random_vectors(config, len(words), earlier_words)
 
     def _publish(self, config: Config) -> None:
         """Bring `wv` up to date, where it stands apart from the inputs."""

@@ -1,7 +1,8 @@
 """The model file. docs/formats.md lists what it holds."""
 
 import dataclasses
-from typing import Any, BinaryIO, NamedTuple
+import pkgutil
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from wordkiln.method.vocabulary import Vocabulary
 from wordkiln.method.weights import INPUTS, MATRICES, Weights
 from wordkiln.models.state import Values
 from wordkiln.vectors import KeyedVectors
+from wordkiln.vectors.files import subclass_for
+
+ModelType = TypeVar("ModelType")
 
 # "wv.vectors" is what `KeyedVectors.load` gives. The inputs are stored only where they differ from that.
 TENSOR_NAMES = {name: name for name in MATRICES} | {INPUTS: "inputs"}
@@ -42,7 +46,9 @@ class _Stored(NamedTuple):
 def write(path: StrPath | BinaryIO, contents: Contents) -> None:
     (vocabulary, weights, publication), reading = contents.values, contents.reading.stored()
     tensors = contents.wv.to_tensors() | reading.tensors | {"passes": weights.passes}
-    tensors |= {EXTRAS + name: array for name, array in weights.extras.items()}
+    for name, array in weights.extras.items():
+        if array is not tensors.get(f"wv.{name}"):  # What the vectors share is stored once.
+            tensors[EXTRAS + name] = array
     for name, matrix in weights.matrices.items():
         if name != INPUTS or publication:
             tensors[TENSOR_NAMES[name]] = matrix
@@ -50,18 +56,19 @@ def write(path: StrPath | BinaryIO, contents: Contents) -> None:
         tensors["is_as_set"] = publication.is_as_set
     if vocabulary.tree:
         tensors |= {"tree.words": vocabulary.tree.word_links, "tree.nodes": vocabulary.tree.node_links}
-    metadata = contents.metadata | reading.metadata | {"wordkiln": VERSION}
+    metadata = contents.metadata | reading.metadata | {"wordkiln": VERSION, "extras": list(weights.extras)}
     metadata |= {"built_with_sample": vocabulary.sample, "lifecycle_events": contents.wv.lifecycle_events}
     container.write(path, "model", container.MODEL_VERSION, tensors, metadata)
 
 
-def read(path: StrPath, mmap: str | None, vectors_class: type[KeyedVectors] = KeyedVectors) -> Contents:
+def read(path: StrPath, mmap: str | None) -> Contents:
     if (kind := container.kind_of(path)) not in (None, "model"):
         raise NotAModelError(f"{path} is a wordkiln {kind} file. Only a model can be trained on.")
     stored = container.read(path, {"model": container.MODEL_VERSION}, mmap=container.is_mapped(mmap))
     tensors, metadata = stored.tensors, stored.metadata
     if stored.version == 1:
         tensors, metadata = _from_version_1(tensors, metadata)
+    vectors_class: type[KeyedVectors] = subclass_for(tensors) or KeyedVectors
     wv = vectors_class.from_tensors(tensors)
     wv.lifecycle_events = metadata["lifecycle_events"]
 
@@ -70,13 +77,24 @@ def read(path: StrPath, mmap: str | None, vectors_class: type[KeyedVectors] = Ke
     keep_parts = np.array(wv.expandos.get("sample_int", np.zeros(len(wv))), np.uint32)
     vocabulary = Vocabulary(list(wv.index_to_key), counts, keep_parts, metadata["built_with_sample"], tree)
     matrices = {name: tensors[tensor] for name, tensor in TENSOR_NAMES.items() if tensor in tensors}
-    extras = {name.removeprefix(EXTRAS): array for name, array in tensors.items() if name.startswith(EXTRAS)}
+    extras = {
+        name: tensors[EXTRAS + name if EXTRAS + name in tensors else f"wv.{name}"]
+        for name in metadata.get("extras", ())
+    }
     publication = None
     if INPUTS in matrices:
         publication = Publication(row_checksums(tensors["wv.vectors"]), np.array(tensors["is_as_set"]))
     weights = Weights({INPUTS: tensors["wv.vectors"]} | matrices, np.array(tensors["passes"]), extras)
     values = Values(vocabulary, weights, publication)
     return Contents(wv, values, Reading.load(metadata, tensors), metadata, stored.version)
+
+
+def class_for(contents: Contents, asked: type[ModelType]) -> type[ModelType]:
+    """As in gensim, `Word2Vec.load` gives a `FastText` from the file of one."""
+    if "min_n" not in contents.metadata["parameters"]:
+        return asked
+    with_subwords = pkgutil.resolve_name("wordkiln.models.fasttext:FastText")
+    return asked if issubclass(asked, with_subwords) else with_subwords
 
 
 def _from_version_1(tensors: dict[str, np.ndarray], metadata: dict[str, Any]) -> _Stored:

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from wordkiln._core.checks import StrPath, check_codec
+from wordkiln._core.checks import check_codec
 from wordkiln.errors import FormatError, ParameterError
 from wordkiln.formats import fasttext
-from wordkiln.formats.compression import Source, name_of, open_write
+from wordkiln.formats.compression import Source, name_of, open_read, open_write
 from wordkiln.method.subwords import Hashing, NgramTable
 from wordkiln.vectors.files import checked_matrix, rank_counts
 from wordkiln.vectors.key_index import Key
@@ -169,9 +169,12 @@ def load_facebook_vectors(path: Source, encoding: str = "utf-8") -> FastTextKeye
     return FastTextKeyedVectors.from_file(fasttext.read(path, encoding))
 
 
-def load(cls: type, path: StrPath, mmap: bool, encoding: str = "utf-8") -> FastTextKeyedVectors:
-    """What `KeyedVectors.load` does with a .bin file."""
-    return load_facebook_vectors(path, encoding)
+def load(cls: type, path: Source, mmap: bool, encoding: str = "utf-8") -> FastTextKeyedVectors:
+    """What `KeyedVectors.load` does with a .bin file. Without `mmap`, a private copy of it is mapped."""
+    if mmap:
+        return load_facebook_vectors(path, encoding)
+    with open_read(path) as stream:
+        return load_facebook_vectors(stream, encoding)
 
 
 def write_fasttext(
