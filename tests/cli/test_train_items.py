@@ -45,6 +45,8 @@ def test_events_become_sessions(train, tmp_path):
     (tmp_path / "events.csv").write_text(
         "user,sku,at\n1,a b,9:00\n1,,9:01\n1,007,11:00\n2,007,9:00\n2,c,9:30\n"
     )
-    _, out, _ = train("events.csv -o m.kiln --column sku --session user --order at --gap 1h --min-count 1")
+    _, out, _ = train(
+        "events.csv -o m.kiln --column sku --session user --order at --gap 1h --min-count 1 --sample 0"
+    )
     assert "4 tokens in 3 sentences; 1 empty rows" in out
     assert set(Word2Vec.load("m.kiln").wv.index_to_key) == {"007", "a b", "c"}
