@@ -23,9 +23,11 @@ def model(request):
     )
 
 
-def score(model, context, key):
+def score(model, context, key, decay=1):
     """By the definition, one key at a time."""
-    hidden, row = np.mean([INPUTS[KEYS.index(each)] for each in context], axis=0), KEYS.index(key)
+    weights = [decay**age for age in range(len(context))][::-1]
+    hidden = np.average([INPUTS[KEYS.index(each)] for each in context], axis=0, weights=weights)
+    row = KEYS.index(key)
     if model.tree is None:
         return hidden @ OUTPUTS[row] + math.log(COUNTS[row] ** 0.75 / (COUNTS**0.75).sum())
     chance, link = 1.0, model.tree.word_links[row]
@@ -40,12 +42,12 @@ def keys_of(answers):
     return [{key for key, _ in pairs} for pairs in answers]
 
 
-def test_scores_are_the_models_predictions(model, monkeypatch):
-    monkeypatch.setattr(recommending, "BLOCK_SCORES", 1)
-    monkeypatch.setattr(recommending, "LEAST_BLOCK_CONTEXTS", 2)
+@pytest.mark.parametrize("decay", [0, 0.5, 1])
+def test_scores_are_the_models_predictions(model, monkeypatch, decay):
+    monkeypatch.setattr(recommending, "MOST_BLOCK_CONTEXTS", 2)
     contexts = [["a"], ["c", 7, "c"], ["g", "b"]]
-    for context, pairs in zip(contexts, recommend(model, contexts, topn=4), strict=True):
-        scores = {key: score(model, context, key) for key in KEYS if key not in context}
+    for context, pairs in zip(contexts, recommend(model, contexts, topn=4, decay=decay), strict=True):
+        scores = {key: score(model, context, key, decay) for key in KEYS if key not in context}
         expected = sorted(scores, key=scores.get, reverse=True)[:4]
         assert pairs == [(key, pytest.approx(scores[key], abs=1e-5)) for key in expected]
 
@@ -87,6 +89,7 @@ def test_predicted_words_have_chances_without_the_noise(model):
         ({"exclude": "ab"}, UsageError),
         ({"exclude": [["a"], ["b"]]}, ParameterError),
         ({"topn": -1}, ParameterError),
+        ({"decay": 2}, ParameterError),
     ],
 )
 def test_a_misshapen_argument_is_refused(model, arguments, error):

@@ -28,7 +28,7 @@ from wordkiln.models.building import Selection, census_of, on_this_machine
 from wordkiln.models.fitting import Fitting, TrainingCorpus
 from wordkiln.models.holdout import training_part
 from wordkiln.models.parameters import Parameters
-from wordkiln.models.recommend import Exclusion, Predictor, predict_output_word, recommend
+from wordkiln.models.recommend import DECAY, Exclusion, Predictor, predict_output_word, recommend
 from wordkiln.models.record import Record
 from wordkiln.models.state import ModelState
 from wordkiln.phrases import FrozenPhrases, Phrases
@@ -328,6 +328,7 @@ class Model(Record):
         topn: int = 10,
         exclude: Exclusion = True,
         among: Iterable[Word] | None = None,
+        decay: float = DECAY,
     ) -> list[list[tuple[Word, float]]]:
         """For each context, the `topn` keys that the model predicts beside it, with their scores.
 
@@ -338,8 +339,9 @@ class Model(Record):
             exclude: A context's own keys are left out unless this is False. A list of keys, or one list for
                 each context, leaves those out too.
             among: Choose only among these keys.
+            decay: Each key of a context weighs this much of the next. 1 suits baskets, which have no order.
         """
-        return recommend(self.predictor(), contexts, topn, exclude, among)
+        return recommend(self.predictor(), contexts, topn, exclude, among, decay)
 
     def predictor(self) -> Predictor:
         """The parts of the model that predict, as plain values."""

@@ -6,6 +6,7 @@ Hierarchical softmax gives log p(item | context) as it is.
 """
 
 import itertools
+import numbers
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +22,10 @@ from wordkiln.method.search import best, unit
 Key = str | int
 Exclusion = bool | Iterable[Key] | Iterable[Iterable[Key]] | None
 
+DECAY = 0.5
+"""With equal weights, a whole session predicts the next item worse than its last item alone does."""
 BLOCK_SCORES = 2**23
+MOST_BLOCK_CONTEXTS = 512
 LEAST_BLOCK_CONTEXTS = 16
 """With fewer, the time goes into fetching the outputs from memory."""
 
@@ -45,7 +49,7 @@ class Predictor:
 
     @classmethod
     def of_cosines(cls, keys: Sequence[Any], rows: Mapping[Any, int], vectors: np.ndarray) -> "Predictor":
-        """For vectors without a model: a score is the mean cosine to the context's keys."""
+        """For vectors without a model: a score is the weighted mean cosine to the context's keys."""
         units = unit(vectors.astype(np.float32, copy=False))
         return cls(keys, rows, units.__getitem__, units, tree=None, counts=None, ns_exponent=0, is_mean=True)
 
@@ -64,13 +68,16 @@ class Predictor:
                 f"{what} is a flat list of keys, each a string or an integer: {error}."
             ) from error
 
-    def scores(self, contexts: Sequence[Sequence[int]], outputs: np.ndarray) -> np.ndarray:
+    def scores(self, contexts: Sequence[Sequence[int]], outputs: np.ndarray, decay: float) -> np.ndarray:
         """A row for each context, none of them empty: its products with `outputs`, or the tree's logs."""
         sizes = np.fromiter(map(len, contexts), np.int64)
         members = self.inputs(np.fromiter(itertools.chain.from_iterable(contexts), np.int64))
-        hidden = np.add.reduceat(members, np.cumsum(sizes) - sizes, dtype=np.float32)
+        ends = np.cumsum(sizes)
+        keys_after = np.repeat(ends, sizes) - 1 - np.arange(len(members))
+        weights = (decay**keys_after).astype(np.float32)[:, None]
+        hidden = np.add.reduceat(members * weights, ends - sizes, dtype=np.float32)
         if self.is_mean:
-            hidden /= sizes[:, None].astype(np.float32)
+            hidden /= np.add.reduceat(weights, ends - sizes)
         return hidden @ outputs.T if self.tree is None else _tree_logs(outputs @ hidden.T, self.tree)
 
 
@@ -80,16 +87,19 @@ def recommend(
     topn: int = 10,
     exclude: Exclusion = True,
     among: Iterable[Key] | None = None,
+    decay: float = DECAY,
 ) -> list[list[tuple[Any, float]]]:
     """For each context, the `topn` likeliest keys and their scores. Unknown keys are skipped."""
     topn = whole_number("topn", topn)
+    if not (isinstance(decay, numbers.Real) and 0 <= decay <= 1):
+        raise ParameterError(f"decay must be a number from 0 to 1, not {decay!r}.")
     if isinstance(contexts, str | bytes) or not isinstance(contexts, Iterable):
         raise UsageError(
             f"recommend takes a list of contexts, each a list of keys. Write [[{contexts!r:.60}]]."
         )
     known = [model.known_rows(context, "Each context") for context in contexts]
     candidates = None if among is None else np.unique(np.array(model.known_rows(among, "among"), np.int64))
-    found = best_rows(model, known, topn, _barred_rows(model, known, exclude), candidates)
+    found = best_rows(model, known, topn, _barred_rows(model, known, exclude), candidates, float(decay))
     return [
         list(zip(map(model.keys.__getitem__, rows.tolist()), scores.tolist(), strict=True))
         for rows, scores in found
@@ -102,7 +112,7 @@ def predict_output_word(model: Predictor, words: Iterable[Key], topn: int) -> li
         raise UsageError(f"The context is a list of words: write {words.split()!r}.")
     if not (known := model.known_rows(words, "The context")):
         return None
-    (scores,) = model.scores([known], model.outputs).astype(np.float64)
+    (scores,) = model.scores([known], model.outputs, decay=1.0).astype(np.float64)
     chances = np.exp(scores - scores.max())
     chances /= chances.sum()
     return [(model.keys[row], float(chances[row])) for row in best(scores, whole_number("topn", topn))]
@@ -114,6 +124,7 @@ def best_rows(
     topn: int,
     barred: Iterable[Sequence[int] | np.ndarray],
     candidates: np.ndarray | None = None,
+    decay: float = DECAY,
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each context, the best rows that are not `barred` to it, and their scores, in bounded memory."""
     chosen = slice(None) if candidates is None else candidates
@@ -125,10 +136,10 @@ def best_rows(
     noise = model.noise_logs()[chosen]
     scores = np.empty(len(rows) + 1, np.float32)
     pairs = zip(contexts, barred, strict=True)
-    size = max(LEAST_BLOCK_CONTEXTS, BLOCK_SCORES // max(len(outputs), outputs.shape[1]))
+    size = min(max(BLOCK_SCORES // max(len(outputs), 1), LEAST_BLOCK_CONTEXTS), MOST_BLOCK_CONTEXTS)
     while block := list(itertools.islice(pairs, size)):
         answerable = [context for context, _ in block if len(context)]
-        table = iter(model.scores(answerable, outputs) if answerable else ())
+        table = iter(model.scores(answerable, outputs, decay) if answerable else ())
         for context, left_out in block:
             if not (len(context) and len(rows) and topn):
                 yield rows[:0], scores[:0]
