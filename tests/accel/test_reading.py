@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wordkiln.accel
-from wordkiln.accel import hooks, reading
+from wordkiln.accel import reading, support
 from wordkiln.accel.reading import Reader
 
 PIECES = ["a", "bc", "北京", " ", "  ", "\n", "\r\n", "\r", "\t", "\u3000", "\x1c", "\x85", "\ufeff", "\0"]
@@ -85,7 +85,7 @@ def test_the_vocabulary_and_the_tree_are_gensims(tokens, container, monkeypatch,
     monkeypatch.setattr(reading, "STRETCH_TOKENS", 1000)
     monkeypatch.setattr(reading, "BATCH_TOKENS", 300)
     model = Word2Vec(**options)
-    assert sum(map(len, sentences)) > hooks.LEAST_TOKENS
+    assert sum(map(len, sentences)) > support.LEAST_TOKENS
     assert getattr(model, steps)(container(sentences)) == expected_result
     assert list(model.raw_vocab.items()) == list(expected.raw_vocab.items())
     assert (model.corpus_count, model.corpus_total_words) == (
@@ -93,6 +93,7 @@ def test_the_vocabulary_and_the_tree_are_gensims(tokens, container, monkeypatch,
         expected.corpus_total_words,
     )
     assert model.wv.index_to_key == expected.wv.index_to_key
+    np.testing.assert_array_equal(model.cum_table, expected.cum_table, strict=True)
     assert list(model.wv.expandos) == list(expected.wv.expandos)
     for name, column in expected.wv.expandos.items():
         for ours, theirs in zip(model.wv.expandos[name], column, strict=True):

@@ -157,6 +157,17 @@ def test_callbacks_see_and_change_the_model_and_the_corpus(engine_only):
     np.testing.assert_array_equal(seen[0][1], seen[1][1])
 
 
+def test_a_callback_of_the_constructor_may_change_the_list(engine_only):
+    corpus = list(SENTENCES)
+
+    class Halver(CallbackAny2Vec):
+        def on_train_begin(self, model):
+            del corpus[1000:]
+
+    model = Word2Vec(corpus, epochs=1, callbacks=[Halver()], **OPTIONS)
+    assert f"on {TOKENS // 2} raw words" in model.lifecycle_events[-2]["msg"]
+
+
 def test_gensims_log_and_books(engine_only, caplog):
     caplog.set_level(logging.INFO)
     model = built()

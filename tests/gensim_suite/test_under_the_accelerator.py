@@ -6,7 +6,7 @@ import pytest
 from gensim.test import test_word2vec
 
 import wordkiln.accel
-from wordkiln.accel import hooks
+from wordkiln.accel import support
 
 LEFT_OUT = {
     "TestWord2VecModel::test_method_in_bulk": "gensim skips it too",
@@ -22,8 +22,8 @@ CASES = {
 @pytest.fixture(autouse=True)
 def accelerated(monkeypatch):
     # Many of the tests train on nine sentences, which would be left to gensim.
-    monkeypatch.setattr(hooks, "LEAST_TOKENS", 1)
-    monkeypatch.setattr(hooks, "TOKENS_PER_WORD", 0)
+    monkeypatch.setattr(support, "LEAST_TOKENS", 1)
+    monkeypatch.setattr(support, "TOKENS_PER_WORD", 0)
     wordkiln.accel.install()
     yield
     wordkiln.accel.uninstall()

@@ -18,6 +18,7 @@ from wordkiln import KeyedVectors, Word2Vec, WordkilnError
 from wordkiln.errors import FormatError
 from wordkiln.method.gensim_tree import paths_of, tree_of
 from wordkiln.method.huffman import Tree
+from wordkiln.models import Phrases
 
 GENSIM_3 = Path(__file__).parents[1] / "formats" / "gensim_3"
 SENTENCES = topic_sentences()
@@ -81,6 +82,9 @@ def test_gensim_3s_tree_and_phrases():
     model = Word2Vec.load(GENSIM_3 / "model")
     model.negative = 0  # gensim scores by the tree alone.
     np.testing.assert_allclose(model.score(expected["sentences"]), expected["scores"], rtol=0.04)
+    for name in "phrases", "phraser":
+        phrases = Phrases.load(GENSIM_3 / name)
+        assert [phrases[sentence] for sentence in expected["sentences"]] == expected["joined"]
 
 
 def test_words_that_were_added_by_hand_get_outputs(tmp_path):
@@ -155,6 +159,7 @@ def test_gensim_is_not_needed():
         ("wordkiln.models.LdaModel", AttributeError, "-m wordkiln.accel"),
         ("from wordkiln.models.word2vec import BrownCorpus", ImportError, "nltk"),
         ("from wordkiln.models.keyedvectors import Vocab", ImportError, "key_to_index"),
+        ("from wordkiln.utils import SaveLoad", ImportError, "-m wordkiln.accel"),
         ("Word2Vec()['king']", TypeError, r"model\.wv\[word\]"),
         ("'king' in Word2Vec()", TypeError, r"word in model\.wv"),
         ("Word2Vec().most_similar", AttributeError, r"model\.wv\.most_similar"),

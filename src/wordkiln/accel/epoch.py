@@ -23,8 +23,9 @@ class GensimEpoch:
     model: Any
     values: Values
     number: int
-    total_examples: int | None
-    total_words: int | None
+    total_examples: int
+    total_words: int
+    """Either may be 0, where the program did not give it."""
     report_delay: float
     is_corpus_file: bool
     started: float
@@ -72,7 +73,7 @@ class GensimEpoch:
         if self.total_examples:
             done, length = self.sentences / self.total_examples, len(text.corpus) / self.total_examples
         else:
-            done, length = self.tally.tokens / self.total_words, tokens / self.total_words  # type: ignore[operator]
+            done, length = self.tally.tokens / self.total_words, tokens / self.total_words
         # gensim trains each batch at the rate of its first word, which matters in a small corpus.
         length *= 1 - min(1, model.batch_words / max(tokens, 1))
         fall = (model.alpha - floor) / model.epochs

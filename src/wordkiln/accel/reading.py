@@ -1,10 +1,13 @@
 """Encode a corpus into just the sentences and tokens that gensim would see in it."""
 
+import contextlib
+import gc
 import itertools
 import os
 import sys
 import weakref
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +21,8 @@ from wordkiln.errors import WordkilnError
 
 STRETCH_TOKENS = 2**21
 """How much of a streamed corpus is encoded at a time."""
+
+_seal: ContextVar[object] = ContextVar("seal", default=None)
 
 
 class Text(NamedTuple):
@@ -63,8 +68,10 @@ class Reader:
         if not is_enough or isinstance(head[0], str):
             return again, None
         if is_settled(source) and not isinstance(source, Iterator):
-            content = hash(tuple(map(hash, map(tuple, source))))
-            return source, self._whole(content, lambda: _read(again, model.workers), model)
+            seal = _seal.get()
+            content = (seal, id(source)) if seal else hash(tuple(map(hash, map(tuple, source))))
+            with _without_collections():
+                return source, self._whole(content, lambda: _read(again, model.workers), model)
         return again, _stretches(again, model.workers)
 
     def open_corpus_file(self, path: Any, model: Any, least_tokens: int, total_words: Any) -> Text | None:
@@ -78,6 +85,15 @@ class Reader:
             raise Unsupported(f"total_words is {total_words}, and the corpus_file has {words} words")
         return text
 
+    @contextlib.contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """Within this no list changes, which spares hashing it: that takes as long as encoding it."""
+        token = _seal.set(object())
+        try:
+            yield
+        finally:
+            _seal.reset(token)
+
     def forget(self, _: object = None) -> None:
         self._kept = None
 
@@ -88,6 +104,18 @@ class Reader:
         text = kept[1] if kept else read()
         self._kept = identity, text, weakref.ref(model, self.forget)
         return text
+
+
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """Importing Numba sets off a full garbage collection, which visits every token of the program's lists."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _head(sentences: Iterator[Any], enough_tokens: int) -> tuple[list[Any], bool]:

@@ -5,6 +5,10 @@ from typing import Any
 KNOWN_VERSIONS = ("4.3", "4.4")
 """Those that install on Python 3.11 and later, and whose private methods were read."""
 
+# With fewer tokens than these, gensim has finished an epoch before the engine has set one up.
+LEAST_TOKENS = 2000
+TOKENS_PER_WORD = 1
+
 # The engine does the work of these, and so would pass over a changed one.
 _TRAINING_HOOKS = (
     *("_do_train_job", "_do_train_epoch", "_worker_loop", "_worker_loop_corpusfile", "_job_producer"),
@@ -16,6 +20,16 @@ _HOMES = ("gensim.models.word2vec", "wordkiln.accel.hooks")
 
 class Unsupported(Exception):
     """The job is left to gensim; the message says why. Users never see this as an error."""
+
+
+def least_tokens(model: Any) -> int:
+    """The smallest epoch that the engine takes. The tree's paths cost as much again as the other tables."""
+    return LEAST_TOKENS + TOKENS_PER_WORD * len(model.wv) * (2 if model.hs else 1)
+
+
+def is_plain(model: Any) -> bool:
+    """Whether it is of one of gensim's own classes."""
+    return type(model).__module__.startswith("gensim.")
 
 
 def check_model(model: Any) -> None:
