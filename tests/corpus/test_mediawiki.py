@@ -72,6 +72,11 @@ def test_broken_markup_never_takes_other_pages_with_it(marks):
     assert (lines[0], lines[-1]) == (b"first", b"last")
 
 
+@pytest.mark.parametrize("mark", ["{{a|", "<a ", "[[a|"])
+def test_a_line_of_marks_that_never_close_is_left_out(mark):
+    assert seen(f"[[a]]\n{mark * 500}\n<small>b") == ["a", "b"]
+
+
 def test_only_the_last_text_of_articles_is_read(write):
     content = dump(
         page("Farn", "old", "Ferns, like [[shade]].\n\nTwo[[Kategorie:Pflanze|Farn]]"),

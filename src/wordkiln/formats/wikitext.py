@@ -6,7 +6,7 @@ so this walks the tokens. Child processes import this module, so it imports litt
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from mwparserfromhell.parser import CTokenizer, tokens, use_c
@@ -25,6 +25,10 @@ _COMMENT_OR_NOTE = re.compile(
 )
 _PLAIN_TEMPLATE = re.compile(r"\{\{[^{}]*+\}\}(?:(?!\})|(?=\}\}))")
 _PLAIN_LINK = re.compile(r"\[\[(?:[^][|:\n]*+\|)?([^][|:\n]*+)\]\]")
+
+_MOST_UNCLOSED = 100
+"""The tokenizer searches the rest of a page for each unclosed mark. With more, it gets a line at a time."""
+_OPENING_TAG = re.compile(r"<(?!br\s*>)[a-zA-Z]")
 
 _EMPHASIS = re.compile("'''*")
 _TABLE_INDENT = re.compile(r"\n[ :]++(?=\{\|)")
@@ -53,15 +57,32 @@ def _prose(page: str, hidden_namespaces: frozenset[str]) -> str:
     # Splitting keeps the group, and is faster than a substitution that names it.
     page = "".join(_PLAIN_LINK.split(page))
     page = _TABLE_INDENT.sub("\n", _EMPHASIS.sub("", page))
-    tokenizer = CTokenizer() if use_c else Tokenizer()
-    text = _visible(iter(tokenizer.tokenize(page, 0, True)), hidden_namespaces)
+    pieces = [page]
+    if _unclosed_marks(page) > _MOST_UNCLOSED:
+        pieces = [line for line in page.split("\n") if _unclosed_marks(line) <= _MOST_UNCLOSED]
+    text = "\n".join(_visible(_tokens(piece), hidden_namespaces) for piece in pieces)
     text = _STRAY_TAG.sub(" ", _SWITCH.sub("", "".join(_VARIANTS.split(text))))
     lines = map(str.strip, html.unescape(text).split("\n"))
     return "".join([f"{line}\n" for line in lines if line and not line.startswith(_BROKEN_MARKUP)])
 
 
-_SPELLING = {tokens.HTMLEntityStart: "&", tokens.HTMLEntityNumeric: "#", tokens.HTMLEntityHex: "x"}
-_SPELLING[tokens.HTMLEntityEnd] = ";"
+def _unclosed_marks(markup: str) -> int:
+    tags = len(_OPENING_TAG.findall(markup)) - markup.count("</") - markup.count("/>")
+    brackets = (markup.count(left) - markup.count(right) for left, right in ("[]", "{}"))
+    return sum(max(surplus, 0) for surplus in (tags, *brackets))
+
+
+def _tokens(markup: str) -> list[Any]:
+    tokenizer = CTokenizer() if use_c else Tokenizer()
+    return tokenizer.tokenize(markup, 0, True)  # Bold and italics are left as text.
+
+
+_SPELLING = {
+    tokens.HTMLEntityStart: "&",
+    tokens.HTMLEntityNumeric: "#",
+    tokens.HTMLEntityHex: "x",
+    tokens.HTMLEntityEnd: ";",
+}
 _DROPPED = (tokens.TemplateOpen, tokens.ArgumentOpen, tokens.CommentStart, tokens.HeadingStart)
 _OPENING = frozenset([*_DROPPED, tokens.WikilinkOpen, tokens.ExternalLinkOpen, tokens.TagOpenOpen])
 _CLOSING = frozenset(
@@ -87,7 +108,7 @@ _DIVIDING = frozenset(
 )
 
 
-def _visible(stream: Iterator[Any], hidden_namespaces: frozenset[str]) -> str:
+def _visible(stream: list[Any], hidden_namespaces: frozenset[str]) -> str:
     """What a reader sees of the tokens."""
     pieces: list[str] = []
     # Each open element: its kind, and where in `pieces` each of its parts starts.

@@ -78,6 +78,16 @@ class Documents:
         pieces = [document.encode("utf-8", "surrogatepass") for document in documents]
         return cls(b"".join(pieces), bounds_of(pieces)[1:], origin)
 
+    @staticmethod
+    def joined(batches: list["Documents"]) -> "Documents":
+        """Neighbouring batches of one corpus as one."""
+        batches = [batch for batch in batches if len(batch.ends)] or batches
+        *earlier, last = batches
+        ends = [batch.ends[:-1] if batch.unfinished else batch.ends for batch in earlier] + [last.ends]
+        starts = bounds_of(batch.text for batch in earlier)
+        shifted = np.concatenate(ends) + starts.repeat(list(map(len, ends)))
+        return replace(last, text=b"".join(batch.text for batch in batches), ends=shifted)
+
     def strings(self) -> Iterator[str]:
         for start, end in itertools.pairwise([0, *self.ends.tolist()]):
             yield self.text[start:end].decode("utf-8", "surrogatepass")
@@ -112,6 +122,24 @@ class Documents:
 
 
 Batch = Tokens | Documents
+
+
+def gathered(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """The same text in fewer batches, where many small files have each given their own."""
+    small: list[Documents] = []
+    size = 0
+    for batch in batches:
+        is_small = isinstance(batch, Documents) and len(batch.text) < BATCH_BYTES // 16
+        if small and (size >= BATCH_BYTES // 2 or not is_small):
+            yield Documents.joined(small)
+            small, size = [], 0
+        if isinstance(batch, Documents) and is_small:
+            small.append(batch)
+            size += len(batch.text) + 256
+        else:
+            yield batch
+    if small:
+        yield Documents.joined(small)
 
 
 def lowered(tokens: list[Any]) -> list[Any]:

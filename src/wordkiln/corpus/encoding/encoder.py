@@ -13,7 +13,7 @@ from wordkiln._core.parallel import map_in_order
 from wordkiln.corpus import limits
 from wordkiln.corpus.checks import refuse_unsplit_text
 from wordkiln.corpus.encoded import EncodedCorpus
-from wordkiln.corpus.encoding.batches import Batch, Documents
+from wordkiln.corpus.encoding.batches import Batch, Documents, gathered
 from wordkiln.corpus.encoding.builder import CorpusBuilder
 from wordkiln.formats.words import PackedWords
 
@@ -31,9 +31,10 @@ def encode_batches(
 ) -> EncodedCorpus:
     """`keep_empty` keeps empty rows as sentences, and sentences over `longest` tokens are divided."""
     with closing(batches), CorpusBuilder(keep_empty=keep_empty, longest=longest) as builder:
-        first = _first_batches(batches)
+        rest = gathered(batches)
+        first = _first_batches(rest)
         if _size(first) > SMALL_BYTES:
-            corpus = builder.finish(*_number_compiled(itertools.chain(first, batches), builder, workers))
+            corpus = builder.finish(*_number_compiled(itertools.chain(first, rest), builder, workers))
         else:
             corpus = builder.finish(*_number_in_python(first, builder))
     if _size(first) > SMALL_BYTES:

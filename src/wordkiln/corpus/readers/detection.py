@@ -10,7 +10,7 @@ from wordkiln.corpus.readers.json_files import is_one_array
 from wordkiln.corpus.readers.paths import Part, suffix_of
 from wordkiln.errors import CorpusError
 from wordkiln.formats import container
-from wordkiln.formats.compression import is_archive, open_read
+from wordkiln.formats.compression import is_archive, open_plain, open_read
 
 _BY_SUFFIX = {
     "csv": "csv",
@@ -41,11 +41,11 @@ def with_formats(parts: list[Part], options: Options) -> list[Part]:
 
 
 def _format_of_part(part: Part, options: Options) -> str | None:
-    if part.is_one_shot or is_archive(part.path):
+    if part.is_one_shot or (not part.is_plain_file and is_archive(part.path)):
         return None
     if options.format not in (None, "json"):
         return options.format
-    with open_read(part.path) as stream:
+    with (open_plain if part.is_plain_file else open_read)(part.path) as stream:
         head = stream.read(HEAD_BYTES)
     if not container.starts_like_ours(head):
         return format_of(part.path, head, options)

@@ -20,7 +20,7 @@ from wordkiln.corpus.readers.paths import STDIN, Part
 from wordkiln.corpus.readers.text import TextStream
 from wordkiln.corpus.readers.values import record_batches
 from wordkiln.errors import ParameterError
-from wordkiln.formats.compression import members
+from wordkiln.formats.compression import members, open_plain
 from wordkiln.progress import Progress
 
 _WITHOUT_BYTE_COUNT = (KIND, "parquet")
@@ -82,6 +82,10 @@ def _bytes_to_read(parts: list[Part], options: Options) -> int | None:
 
 
 def _streams(part: Part, workers: int | None) -> Generator[tuple[str, IO[Any]], None, None]:
+    if part.is_plain_file:
+        with open_plain(part.path) as stream:
+            yield part.path, stream
+        return
     if part.format == "mediawiki" and part.path.lower().endswith(".bz2"):
         from wordkiln.corpus.readers.mediawiki import open_bz2
 

@@ -144,7 +144,7 @@ def _without_header(lines: list[str]) -> Header:
 def _names_above_text(lines: list[str]) -> list[str] | None:
     """The first line's cells, if they are names and the rows below match them."""
     for delimiter in _DELIMITERS:
-        names = _cells(lines[0], delimiter)
+        names = _cells(lines[0], delimiter) if delimiter in lines[0] else []
         is_prose = any(name.startswith(" ") for name in names)  # "Yes, sir".
         if _is_row_of_names(names) and len(set(names)) == len(names) and not is_prose:
             rows = _rows(lines[1:], delimiter)

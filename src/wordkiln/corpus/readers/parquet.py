@@ -14,7 +14,7 @@ from wordkiln.corpus.readers.arrow import column_batches, longest_entry
 from wordkiln.corpus.readers.header import find_column
 from wordkiln.errors import FormatError
 
-_DECODED_BYTES = 2**24
+_DECODED_BYTES = 2**23
 _MOST_ROWS = 8192
 _ROWS_OF_UNKNOWN_SIZE = 64
 

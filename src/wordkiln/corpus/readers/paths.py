@@ -1,5 +1,6 @@
 """Which files a corpus names."""
 
+import functools
 import glob
 import io
 import os
@@ -33,13 +34,13 @@ class Part:
     stream: IO[Any] | None = field(default=None, compare=False)
     """The user's open file, of which `path` is only the name."""
 
-    @property
+    @functools.cached_property
     def is_one_shot(self) -> bool:
         """Whether this is a pipe or an open file, which reading uses up."""
-        is_pipe = os.path.exists(self.path) and not os.path.isfile(self.path)
+        is_pipe = not os.path.isfile(self.path) and os.path.exists(self.path)
         return self.stream is not None or self.path == STDIN or is_pipe
 
-    @property
+    @functools.cached_property
     def is_plain_file(self) -> bool:
         """Whether the bytes on disk are the content, so that they can be counted and sought."""
         return not self.is_one_shot and not is_compressed(self.path)
@@ -114,8 +115,8 @@ def _expand(pattern: str, seen: set[str]) -> list[Part]:
         seen.add(os.path.realpath(path))
         return [Part(os.path.abspath(path))]
     matches = list(map(os.path.abspath, [path] if exists else sorted(glob.glob(path, recursive=True))))
-    files = [file for match in matches for file in _files_under(match, seen)]
-    if not files and not any(next(_files_under(match, set()), None) for match in matches):
+    files = [file for match in matches for file in _files_under(match, os.path.realpath(match), seen)]
+    if not files and not any(next(_files_under(match, match, set()), None) for match in matches):
         problem = (
             "holds no files" if matches else "matches no files" if glob.has_magic(path) else "does not exist"
         )
@@ -124,16 +125,19 @@ def _expand(pattern: str, seen: set[str]) -> list[Part]:
     return [Part(file, is_named=False) for file in files]
 
 
-def _files_under(path: str, seen: set[str]) -> Iterator[str]:
-    """`seen` holds the real paths that have been visited."""
-    if (real := os.path.realpath(path)) in seen:
+def _files_under(path: str, real: str, seen: set[str]) -> Iterator[str]:
+    """`real` is `path` without links, and `seen` holds such paths of all that has been visited."""
+    if real in seen:
         return
     seen.add(real)
     if not os.path.isdir(path):
         yield path
         return
     for name in visible_names(path):
-        yield from _files_under(os.path.join(path, name), seen)
+        inner = os.path.join(path, name)
+        yield from _files_under(
+            inner, os.path.realpath(inner) if os.path.islink(inner) else os.path.join(real, name), seen
+        )
 
 
 def visible_names(folder: StrPath) -> list[str]:
