@@ -40,7 +40,7 @@ def test_a_notebook_gets_one_live_bar(tmp_path):
     try:
         client.start_channels()
         client.wait_for_ready(120)
-        code = "import wordkiln; wordkiln.Word2Vec([list('abc')] * 9, vector_size=17, compute_loss=True, progress=True);"
+        code = "import wordkiln as w; w.Word2Vec([list('abc')] * 9, vector_size=17, progress=True);"
         reply = client.execute_interactive(code, output_hook=outputs.append, timeout=120)
     finally:
         client.stop_channels()

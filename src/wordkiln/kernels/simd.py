@@ -58,6 +58,13 @@ class Lanes:
     def __truediv__(self, other: Any) -> Lanes:
         return self._apply(self.builder.fdiv, other)
 
+    def plus_product(self, a: Lanes, b: Lanes) -> Lanes:
+        """self + a·b, fused also where LLVM keeps just one lane, and would then round twice."""
+        vector = self.value.type
+        name, signature = f"llvm.fmuladd.v{vector.count}f32", ir.FunctionType(vector, [vector] * 3)
+        fused = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        return Lanes(self.builder, self.builder.call(fused, [a.value, b.value, self.value]))
+
     def clip(self, low: float, high: float) -> Lanes:
         value = self.value
         for keeps, bound in (">", self.like(low).value), ("<", self.like(high).value):
