@@ -103,6 +103,25 @@ class EmptyListError(WordkilnError, ZeroDivisionError, ValueError):
     """A list of keys that is to be averaged is empty."""
 
 
+class SentenceError(CorpusError, TypeError):
+    """A row of a corpus is not what a sentence can be made of."""
+
+
+class UndecodableError(CorpusError, UnicodeError):
+    """A file is not in the encoding that it is read with."""
+
+
+class ColumnError(CorpusError, KeyError):
+    """A table's column is not named, or not there."""
+
+    def __str__(self) -> str:
+        return Exception.__str__(self)
+
+
+class NoSuchSourceError(MissingFileError, ValueError):
+    """gensim raises ValueError for a missing folder."""
+
+
 class TokenError(CorpusError, TypeError):
     """A token is of a type that cannot be a key."""
 

@@ -47,7 +47,8 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             the given vectors was read.
         preset, vector_size, window, min_count, sg, epochs, phrases, workers, seed: As in `Word2Vec`, whose
             default stands where these are None.
-        training: Any other parameters of `Word2Vec`, as a dict.
+        subwords: Train a `FastText`, which gives vectors to words that it has not seen.
+        training: Any other parameters of the model, as a dict.
 
     Attributes:
         wv_: The vectors in use.
@@ -76,6 +77,7 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         phrases: bool | dict[str, Any] | FrozenPhrases | Phrases | None = None,
         workers: int | None = None,
         seed: int | None = None,
+        subwords: bool = False,
         training: dict[str, Any] | None = None,
     ) -> None:
         self.vectors = vectors
@@ -94,6 +96,7 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.phrases = phrases
         self.workers = workers
         self.seed = seed
+        self.subwords = subwords
         self.training = training
 
     def fit(self, X: Iterable[Any], y: object = None) -> Self:
@@ -142,7 +145,10 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         others = dict(self.training or {})
         if twice := sorted(named.keys() & others.keys()):
             raise ParameterError(f"{', '.join(twice)}: given both by name and in training=.")
-        if self.vectors is not None and (unused := sorted((named | others).keys() - {"workers", "seed"})):
+        unused = sorted((named | others).keys() - {"workers", "seed"})
+        if self.subwords:
+            unused.append("subwords")
+        if self.vectors is not None and unused:
             raise ParameterError(f"The vectors are trained already, so {', '.join(unused)} cannot apply.")
         return named | others
 
@@ -151,7 +157,7 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.__dict__.pop("weights_", None)  # A failed fit must not leave old weights with new vectors.
         if self.vectors is None:
             encoded = self._encode(documents, Reading())
-            model = wordkiln.Word2Vec(encoded, **parameters)
+            model = (wordkiln.FastText if self.subwords else wordkiln.Word2Vec)(encoded, **parameters)
             self.reading_ = replace(Reading.of(encoded), phrases=model.phrases)
             encoded = self.reading_.join(encoded)
         else:

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wordkiln.corpus import Corpus, LineSentence, encode, is_read_once, name_of
+from wordkiln.corpus.encoding.renumbering import excerpt
 from wordkiln.corpus.options import Options
 from wordkiln.documents import Reading
 from wordkiln.errors import CorpusError, FormatError, ParameterError
@@ -76,6 +77,15 @@ def test_what_a_corpus_names_wins():
 def test_lowering_an_encoded_corpus_is_lowering_its_tokens(sentences):
     expected = encode([[t.lower() if isinstance(t, str) else t for t in tokens] for tokens in sentences])
     found = WORDS.encode(encode(sentences))
+    assert (found.fingerprint(), found.counts.tolist()) == (expected.fingerprint(), expected.counts.tolist())
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(
+    st.lists(st.lists(st.sampled_from("abcde"), max_size=5), min_size=3), st.integers(0, 1), st.integers(2, 3)
+)
+def test_an_excerpt_is_its_sentences_encoded(sentences, start, stop):
+    expected, found = encode(sentences[start:stop]), excerpt(encode(sentences), start, stop)
     assert (found.fingerprint(), found.counts.tolist()) == (expected.fingerprint(), expected.counts.tolist())
 
 

@@ -153,6 +153,12 @@ def test_words_that_the_vectors_compose_are_pooled_with_their_own_weights():
     np.testing.assert_allclose(found, weights.transform(new) @ [[1, 0], [0, 1], [0, 1]], atol=1e-6)
 
 
+def test_training_with_subwords_gives_unseen_words_a_vector():
+    vectorizer = Word2VecVectorizer(subwords=True, **SMALL).fit(TEXTS)
+    pooled = vectorizer.transform(["unknowns"])[0]
+    assert pooled.any() and np.allclose(pooled, vectorizer.wv_["unknowns"])
+
+
 def test_gensims_vectors_can_be_pooled():
     theirs = gensim.models.KeyedVectors(6)
     theirs.add_vectors(WORDS, WV.vectors)

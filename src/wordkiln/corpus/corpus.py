@@ -2,7 +2,6 @@
 
 import copy
 import os
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self
@@ -13,6 +12,7 @@ from wordkiln.corpus.encoding.encoder import encode_batches
 from wordkiln.corpus.encoding.renumbering import excerpt, lowercased
 from wordkiln.corpus.gaps import Gap
 from wordkiln.corpus.options import FileFormat, Options, Sentence, UnicodeErrors
+from wordkiln.corpus.passes import Passes
 from wordkiln.corpus.readers.detection import with_formats
 from wordkiln.corpus.readers.files import file_batches
 from wordkiln.corpus.readers.objects import is_settled, memory_batches
@@ -86,7 +86,7 @@ class Corpus(Encodable):
         splitter(tokenize or "whitespace")  # A missing extra is found now, not after reading has begun.
         self._parts: list[Part] | None = None
         self._rows: Any = None
-        self._passes = _Passes()
+        self._passes = Passes()
         if names_files(source):
             self._parts = with_formats(find_files(source), self.options)
             if {format or part.format for part in self._parts} == {"mediawiki"}:
@@ -112,9 +112,9 @@ class Corpus(Encodable):
     def __getstate__(self) -> dict[str, Any]:
         if self._parts is not None and not (self._has_one_shot_source() or self._passes.is_spent):
             # Files are read again where the copy is used, so that it stays small.
-            return vars(self) | {"_passes": _Passes()}
+            return vars(self) | {"_passes": Passes()}
         if self._has_one_shot_source() or self._passes.results:
-            passes = _Passes()
+            passes = Passes()
             passes.results, passes.is_spent = [(self.options, self.encoded())], True
             parts = self._parts and [replace(part, stream=None) for part in self._parts]
             return vars(self) | {"_passes": passes, "_rows": None, "_parts": parts}
@@ -178,7 +178,7 @@ class Corpus(Encodable):
         pieces = []
         for piece_parts in split_parts(self._parts, self.options, parts):
             piece = copy.copy(self)
-            piece._parts, piece._passes = piece_parts, _Passes()
+            piece._parts, piece._passes = piece_parts, Passes()
             pieces.append(piece)
         return pieces
 
@@ -221,41 +221,6 @@ class Corpus(Encodable):
 
     def _in_case(self, corpus: EncodedCorpus) -> EncodedCorpus:
         return lowercased(corpus) if self.options.tokenization.lowercase else corpus
-
-
-class _Passes:
-    """What reading a source has given, shared by the corpora that read it in different ways."""
-
-    def __init__(self) -> None:
-        self.lock = threading.RLock()
-        self.results: list[tuple[Options, EncodedCorpus]] = []
-        self.is_spent = False
-        """Whether the source cannot be read again."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"lock": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, lock=threading.RLock())
-
-    def find(self, wanted: Options) -> EncodedCorpus | None:
-        for options, corpus in self.results:
-            same_rows = options.keep_empty == wanted.keep_empty or not corpus.empty_rows
-            if same_rows and options.tokenization == wanted.tokenization:
-                return corpus
-        return None
-
-    def make_do(self, wanted: Tokenization) -> EncodedCorpus:
-        """The one result of a source that is spent, if the wanted tokens follow from it."""
-        if not self.results:
-            raise CorpusError("This corpus can be read only once, and that reading failed. Make a new one.")
-        options, corpus = self.results[0]
-        if wanted.tokenize not in (options.tokenization.tokenize, "whitespace"):
-            raise CorpusError(
-                "This corpus can be read only once, and was read with another tokenizer than the model's. "
-                "Make a new one, and give it to the model before anything else reads it."
-            )
-        return lowercased(corpus) if wanted.lowercase else corpus
 
 
 def listed(names: list[str]) -> str:

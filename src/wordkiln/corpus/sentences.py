@@ -18,14 +18,10 @@ from wordkiln.corpus.readers.files import file_batches
 from wordkiln.corpus.readers.paths import find_files, visible_names
 from wordkiln.corpus.readers.text import TextStream
 from wordkiln.corpus.tokenizers import Tokenization
-from wordkiln.errors import CorpusError, MissingFileError
+from wordkiln.errors import CorpusError, NoSuchSourceError
 from wordkiln.progress import SILENT, Progress
 
 MAX_SENTENCE_LENGTH = 10_000
-
-
-class NoSuchSourceError(MissingFileError, ValueError):
-    """gensim raises ValueError for a missing folder."""
 
 
 class LineSentence(Encodable):

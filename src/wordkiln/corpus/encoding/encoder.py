@@ -38,14 +38,14 @@ def encode_batches(
         else:
             corpus = builder.finish(*_number_in_python(first, builder))
     if _size(first) > SMALL_BYTES:
-        _release_freed_memory()
+        release_freed_memory()
     # Tokens that the user's own code made are taken on trust.
     if checks and any(isinstance(batch, Documents) for batch in first):
         refuse_unsplit_text(corpus)
     return corpus
 
 
-def _release_freed_memory() -> None:
+def release_freed_memory() -> None:
     """glibc keeps what the threads freed, tens of megabytes, unless it is asked."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from wordkiln.errors import CorpusError
+from wordkiln.errors import ColumnError
 
 HEAD_BYTES = 2**16
 """How much of a file's start is searched for its header."""
@@ -15,13 +15,6 @@ HEAD_BYTES = 2**16
 _DELIMITERS = "\t,;|"
 _TITLE_LINES = 50
 _NAME = re.compile(r"([^\W\d][\w.-]{0,40}|Unnamed: \d+)?")
-
-
-class ColumnError(CorpusError, KeyError):
-    """A table's column is not named, or not there."""
-
-    def __str__(self) -> str:
-        return Exception.__str__(self)
 
 
 @dataclass

@@ -9,8 +9,8 @@ import numpy as np
 from wordkiln.corpus.encoding.batches import IN_MEMORY, Batch
 from wordkiln.corpus.options import Options
 from wordkiln.corpus.readers.header import find_column
-from wordkiln.corpus.readers.values import SentenceError, record_batches, value_batches
-from wordkiln.errors import ParameterError
+from wordkiln.corpus.readers.values import record_batches, value_batches
+from wordkiln.errors import ParameterError, SentenceError
 from wordkiln.progress import Progress
 
 _CONTAINERS = (list, tuple, deque, set, frozenset, np.ndarray)

@@ -13,7 +13,7 @@ from wordkiln.corpus.encoding import batches
 from wordkiln.corpus.encoding.batches import Documents
 from wordkiln.corpus.options import Options
 from wordkiln.corpus.tokenizers import SCANNED, last_break
-from wordkiln.errors import CorpusError, LimitError
+from wordkiln.errors import LimitError, UndecodableError
 from wordkiln.formats.text import utf8_chunks, with_line_feeds
 from wordkiln.progress import SILENT, Progress
 
@@ -21,10 +21,6 @@ _ENCODING_ADVICE = (
     "Name its encoding with encoding= (--encoding): Windows saves Chinese as gb18030, Western text as "
     "cp1252, and 'Unicode text' as utf-16."
 )
-
-
-class UndecodableError(CorpusError, UnicodeError):
-    """A file is not in the encoding that it is read with."""
 
 
 @dataclass

@@ -12,12 +12,7 @@ from wordkiln.corpus.encoding import batches
 from wordkiln.corpus.encoding.batches import Batch, Documents, Tokens, lowered
 from wordkiln.corpus.options import Options
 from wordkiln.corpus.readers.header import find_column, no_such_column
-from wordkiln.corpus.readers.text import UndecodableError
-from wordkiln.errors import CorpusError, ParameterError
-
-
-class SentenceError(CorpusError, TypeError):
-    """A row of a corpus is not what a sentence can be made of."""
+from wordkiln.errors import CorpusError, ParameterError, SentenceError, UndecodableError
 
 
 def value_batches(
