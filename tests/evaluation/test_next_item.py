@@ -9,8 +9,10 @@ KNOWN = "abcd"
 SESSIONS = ["ab", "abd", "aba", "bb", "ax", "xa", "c", ""]
 
 
-def alphabetical(contexts, topn):
-    return [[(key, 0.0) for key in KNOWN if key not in context][:topn] for context in contexts]
+def alphabetical(contexts, topn, exclude):
+    """With d first after two items, so that the context shows."""
+    assert not exclude
+    return [[(key, 0.0) for key in (KNOWN if len(context) == 1 else "dabc")][:topn] for context in contexts]
 
 
 def test_from_the_last_item():
@@ -21,10 +23,10 @@ def test_from_the_last_item():
 
 
 def test_from_the_whole_session():
-    # Now d is second, and "aba" is a repeat too.
+    # The same questions, but after ab, d is first and a second.
     report = evaluate_next_item(alphabetical, KNOWN, SESSIONS, topn=2, context="whole session")
-    assert (report.questions, report.covered, report.repeats) == (4, 2, 2)
-    assert (report.hit_rate, report.mrr) == (2 / 4, 1.5 / 4)
+    assert (report.questions, report.covered, report.repeats) == (5, 3, 1)
+    assert (report.hit_rate, report.mrr) == (3 / 5, 2.5 / 5)
 
 
 def test_no_questions_give_no_score():

@@ -9,8 +9,8 @@ from wordkiln._core.checks import check_choice, whole_number
 
 Context = Literal["last item", "whole session"]
 CONTEXTS: tuple[Context, ...] = "last item", "whole session"
-Recommender = Callable[[list[tuple[Any, ...]], int], list[list[tuple[Any, float]]]]
-"""From contexts and `topn` to (key, score) pairs for each, without the context's own items."""
+Recommender = Callable[[list[tuple[Any, ...]], int, bool], list[list[tuple[Any, float]]]]
+"""From contexts, `topn` and `exclude` to (key, score) pairs for each context."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class NextItemReport:
     covered: int
     """Questions whose answer, and some of whose context, are known. The others count as misses."""
     repeats: int
-    """Sessions that ask no question, because the answer is in the context."""
+    """Sessions that ask no question, because they end with the same item twice."""
 
     @property
     def coverage(self) -> float:
@@ -39,7 +39,9 @@ def evaluate_next_item(
     topn: int = 10,
     context: Context = "last item",
 ) -> NextItemReport:
-    """Each session of two items or more asks for its last one.
+    """Each session of two items or more asks for its last one, unless that repeats the one before.
+
+    The item before is never offered. Earlier ones may be, so that both contexts get the same questions.
 
         evaluate_next_item(model.recommend, model.wv, Corpus("later_sessions.txt"))
 
@@ -54,7 +56,7 @@ def evaluate_next_item(
     check_choice("context", context, CONTEXTS)
     first = -2 if context == "last item" else 0
     asked = [(tuple(session[first:-1]), session[-1]) for session in sessions if len(session) > 1]
-    questions = [(before, answer) for before, answer in asked if answer not in before]
+    questions = [(before, answer) for before, answer in asked if answer != before[-1]]
     covered = [
         (before, answer)
         for before, answer in questions
@@ -62,8 +64,8 @@ def evaluate_next_item(
     ]
     contexts = list(dict.fromkeys(before for before, _ in covered))
     offers = {
-        before: [key for key, _ in pairs]
-        for before, pairs in zip(contexts, recommend(contexts, topn), strict=True)
+        before: [key for key, _ in pairs if key != before[-1]][:topn]
+        for before, pairs in zip(contexts, recommend(contexts, topn + 1, False), strict=True)
     }
     ranks = [offers[before].index(answer) + 1 for before, answer in covered if answer in offers[before]]
     total = len(questions) or math.nan
