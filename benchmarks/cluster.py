@@ -4,8 +4,8 @@ import contextlib
 import logging
 
 from benchmarks import quality
+from benchmarks.cluster_rig import local_client
 from benchmarks.trainers import MODES
-from tests.cluster.rig import local_client
 from wordkiln import Word2Vec
 
 SEEDS = (3, 4)  # The merge rule was chosen on seeds 1 and 2.
@@ -20,9 +20,9 @@ class Traffic(logging.Handler):
         self.bytes = self.words = 0
 
     def emit(self, record):
-        if record.levelno == logging.DEBUG:
-            _, sent, words = record.args
-            self.bytes, self.words = self.bytes + sent, self.words + words
+        if hasattr(record, "bytes_sent"):
+            self.bytes += record.bytes_sent
+            self.words += record.words
 
 
 @contextlib.contextmanager

@@ -2,8 +2,8 @@
 
 import statistics
 
+from benchmarks.cluster_rig import local_client
 from benchmarks.harness import Row
-from tests.cluster.rig import local_client
 from wordkiln import Word2Vec
 
 

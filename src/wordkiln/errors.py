@@ -64,6 +64,14 @@ class DivergenceError(TrainingError):
     """The weights have run away."""
 
 
+class ClusterError(TrainingError):
+    """The cluster cannot be reached, or cannot do the work."""
+
+
+class WorkerLostError(ClusterError):
+    """A worker has gone or is cut off, and its work must be given to others."""
+
+
 class LimitError(WordkilnError, ValueError):
     """A stated limit is passed."""
 

@@ -1,28 +1,22 @@
-"""Dask clusters for tests and benchmarks. Everything in them listens on 127.0.0.1 only."""
+"""Ways to watch a cluster's training, and to break it."""
 
-import contextlib
-import logging
+import time
 
 import psutil
-from distributed import Client, Nanny, Scheduler, SpecCluster, Worker
 
+from benchmarks.cluster_rig import local_client
 from wordkiln.progress import Progress
-from wordkiln.training.cluster.post import Post
+from wordkiln.training.cluster.exchange import Exchange
 
-LOCAL = {"host": "127.0.0.1", "protocol": "tcp", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+__all__ = ["Watcher", "die_at_exchange", "local_client", "wait_until"]
 
 
-@contextlib.contextmanager
-def local_client(workers, threads=1, processes=False):
-    """Workers talk over TCP, whether they are processes or run in this one."""
-    options = LOCAL | {"nthreads": threads, "memory_limit": 0, "silence_logs": logging.CRITICAL}
-    specs = {number: {"cls": Nanny if processes else Worker, "options": options} for number in range(workers)}
-    scheduler = {"cls": Scheduler, "options": LOCAL | {"port": 0}}
-    with (
-        SpecCluster(specs, scheduler, silence_logs=logging.CRITICAL) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
+def wait_until(condition):
+    for _ in range(600):
+        if condition():
+            return
+        time.sleep(0.05)
+    raise AssertionError("it did not come to pass within 30 seconds")
 
 
 class Watcher(Progress):
@@ -43,11 +37,11 @@ class Watcher(Progress):
 
 def die_at_exchange(number):
     """Runs on a worker, which will be killed half-way through a step."""
-    exchange = Post.exchange
+    all_reduce = Exchange.all_reduce
 
-    def dying(post, *arguments):
-        if post._number == number:
+    def dying(exchange, *arguments):
+        if exchange.count == number:
             psutil.Process().kill()
-        return exchange(post, *arguments)
+        return all_reduce(exchange, *arguments)
 
-    Post.exchange = dying
+    Exchange.all_reduce = dying

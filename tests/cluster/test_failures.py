@@ -1,6 +1,5 @@
 """Workers and clients that die, and clusters that cannot do the work."""
 
-import gc
 import os
 import socket
 import subprocess
@@ -11,13 +10,15 @@ import time
 import dask
 import numpy as np
 import pytest
-from cluster.rig import Watcher, die_at_exchange, local_client
+from cluster.rig import Watcher, die_at_exchange, local_client, wait_until
 from corpora import topic_purity, topic_sentences, write_lines
 
 from wordkiln import Word2Vec, WordkilnError
-from wordkiln.training.cluster import ClusterError, connect, crew, rounds
-from wordkiln.training.cluster.member import Share
-from wordkiln.training.cluster.post import Post
+from wordkiln.training import checkpoint
+from wordkiln.training.cluster import ClusterError, connect, coordinator, lease, rounds, transport
+from wordkiln.training.cluster.exchange import Exchange
+from wordkiln.training.cluster.transport import Host
+from wordkiln.training.cluster.worker import WorkerSession
 
 TOKENS, EPOCHS = 48_000, 3
 SMALL = {"vector_size": 17, "compute_loss": True, "epochs": EPOCHS, "sample": 0}
@@ -34,22 +35,16 @@ def processes():
         yield client
 
 
-def members(client):
-    return sum(client.run(lambda dask_worker: len(dask_worker.state.actors)).values())
-
-
 def await_release(client):
-    deadline = time.monotonic() + 20
-    while members(client):
-        assert time.monotonic() < deadline, "the workers still hold the corpus"
-        gc.collect()
-        time.sleep(0.05)
+    wait_until(lambda: not any(client.run(lambda dask_worker: len(dask_worker.state.tasks)).values()))
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_a_worker_killed_in_the_middle_of_an_epoch_has_its_work_redone_once(processes, corpus, monkeypatch):
     unbroken, counter, losses = Word2Vec(corpus, client=processes, **SMALL), Watcher(), []
-    monkeypatch.setattr(crew.logger, "warning", lambda _, worker: losses.append((worker, counter.trained)))
+    monkeypatch.setattr(
+        coordinator.logger, "warning", lambda _, worker: losses.append((worker, counter.trained))
+    )
     victim = min(processes.nthreads())
     # One exchange loads the weights, and each epoch has four.
     processes.run(die_at_exchange, 7, workers=[victim])
@@ -73,12 +68,9 @@ def test_a_file_that_workers_cannot_see_is_named(processes, corpus, monkeypatch)
         Word2Vec("/proc/self/cwd/topics.txt", client=processes, **SMALL)
 
 
-async def only_on_the_client():
-    """Worker processes cannot import this module."""
-
-
 def test_a_worker_without_the_package_is_named(processes, corpus, monkeypatch):
-    monkeypatch.setattr(crew, "_obey", only_on_the_client)
+    monkeypatch.setitem(sys.modules, "only_on_the_client", lease)
+    monkeypatch.setattr(lease.dispatch, "__module__", "only_on_the_client")
     with pytest.raises(ClusterError, match="lacks a package"):
         Word2Vec(corpus, client=processes)
 
@@ -119,15 +111,15 @@ def close_worker(client, worker):
 def test_the_rounds_of_an_unfinished_step_leave_no_trace(corpus, monkeypatch):
     monkeypatch.setattr(rounds, "LEAST_ROUND_TOKENS", 1000)
     monkeypatch.setattr(rounds, "LEAST_BAND", 2)
-    exchange = Post.exchange
+    all_reduce = Exchange.all_reduce
 
     def vectors_after_loss_at(number):
-        def dying(post, *arguments):
-            if (post.rank, post._number) == (1, number):
-                close_worker(client, post._worker)
-            return exchange(post, *arguments)
+        def dying(exchange, *arguments):
+            if (exchange.rank, exchange.count) == (1, number):
+                close_worker(client, exchange.host._worker)
+            return all_reduce(exchange, *arguments)
 
-        monkeypatch.setattr(Post, "exchange", dying)
+        monkeypatch.setattr(Exchange, "all_reduce", dying)
         with local_client(2) as client:
             return Word2Vec(corpus, client=client, **SMALL).wv.vectors
 
@@ -137,24 +129,81 @@ def test_the_rounds_of_an_unfinished_step_leave_no_trace(corpus, monkeypatch):
 
 
 def test_a_step_that_a_survivor_finished_is_not_done_again(corpus, monkeypatch):
-    train, steps = Share.train, []
+    train, steps = WorkerSession.train, []
     with local_client(2) as client:
 
-        def dying_before_it_reports(share, epoch, step):
-            result = train(share, epoch, step)
-            if share._post.rank == 0:
+        def dying_before_it_reports(session, epoch, step):
+            result = train(session, epoch, step)
+            if session._exchange.rank == 0:
                 steps.append(step)
-            elif share._steps_done == 2:
+            elif session._steps_done == 2:
                 time.sleep(0.2)
-                close_worker(client, share._post._worker)
+                close_worker(client, session._exchange.host._worker)
             return result
 
-        monkeypatch.setattr(Share, "train", dying_before_it_reports)
+        monkeypatch.setattr(WorkerSession, "train", dying_before_it_reports)
         model = Word2Vec(client=client, **SMALL)
         model.build_vocab(corpus)
         assert model.train(corpus, total_words=TOKENS, epochs=EPOCHS) == (EPOCHS * TOKENS, EPOCHS * TOKENS)
         assert len(client.nthreads()) == 1
     assert steps == [0, 1] * EPOCHS
+
+
+def break_links(monkeypatch, is_broken):
+    """From the seventh exchange on, two workers cannot talk if `is_broken` says so of their addresses."""
+    send, can_reach, has_begun = Host.send, Host.can_reach, threading.Event()
+
+    async def faulty_send(host, address, key, session, number, *more):
+        if number >= 6:
+            has_begun.set()
+        if has_begun.is_set() and is_broken({host.address, address}):
+            raise OSError("timed out")
+        return await send(host, address, key, session, number, *more)
+
+    async def faulty_can_reach(host, address, seconds):
+        return not is_broken({host.address, address}) and await can_reach(host, address, seconds)
+
+    monkeypatch.setattr(Host, "send", faulty_send)
+    monkeypatch.setattr(Host, "can_reach", faulty_can_reach)
+
+
+@pytest.mark.parametrize("fault", ["one link", "both of a worker's links", "a moment", "all links"])
+def test_broken_links_cost_as_few_workers_as_they_must(corpus, monkeypatch, caplog, fault):
+    with local_client(3) as client:
+        first, second, _ = sorted(client.nthreads())
+        once = [True]
+        is_broken, left_out = {
+            "one link": (lambda link: link == {first, second}, [first]),
+            "both of a worker's links": (lambda link: second in link, [second]),
+            "a moment": (lambda link: once and once.pop(), []),
+            "all links": (lambda link: True, None),
+        }[fault]
+        break_links(monkeypatch, is_broken)
+        model = Word2Vec(client=client, **SMALL)
+        model.build_vocab(corpus)
+        if left_out is None:
+            with pytest.raises(ClusterError, match="must reach each other"):
+                model.train(corpus, total_words=TOKENS, epochs=EPOCHS)
+            return
+        assert model.train(corpus, total_words=TOKENS, epochs=EPOCHS) == (EPOCHS * TOKENS, EPOCHS * TOKENS)
+    [warning] = [record for record in caplog.records if record.name == coordinator.logger.name]
+    assert list(warning.args) == left_out
+    assert topic_purity(model.wv) == 1
+
+
+@pytest.mark.parametrize("first_on_cluster", [False, True])
+def test_a_checkpoint_moves_between_a_cluster_and_one_machine(
+    corpus, tmp_path, monkeypatch, first_on_cluster
+):
+    monkeypatch.setattr(checkpoint, "INTERVAL_SECONDS", 0)
+    counter, settings = Watcher(), SMALL | {"checkpoint": tmp_path / "run", "workers": 1}
+    with local_client(2) as client:
+        first, second = (client, None) if first_on_cluster else (None, client)
+        with pytest.raises(ZeroDivisionError):
+            Word2Vec(corpus, client=first, progress=Watcher(2 * TOKENS, lambda: 1 / 0), **settings)
+        model = Word2Vec(corpus, client=second, progress=counter, **settings)
+    assert counter.trained == TOKENS
+    assert topic_purity(model.wv) == 1
 
 
 def test_a_file_that_changed_is_not_read_in_a_dead_workers_place(corpus):
@@ -194,7 +243,7 @@ def test_ctrl_c_keeps_what_was_learnt_and_frees_the_workers(corpus):
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr(crew, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(transport, "CONNECT_SECONDS", 0.2)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
@@ -212,7 +261,7 @@ def test_a_misspelt_address_is_refused_and_leaves_no_thread(address):
 
 
 def test_a_cluster_without_workers_is_an_error(corpus, monkeypatch):
-    monkeypatch.setattr(crew, "WORKERS_SECONDS", 0.2)
+    monkeypatch.setattr(coordinator, "WORKERS_SECONDS", 0.2)
     with local_client(0) as client, pytest.raises(ClusterError, match="no workers"):
         Word2Vec(corpus, client=client)
 

@@ -8,7 +8,8 @@ from corpora import topic_purity, topic_sentences, write_lines
 from wordkiln import Corpus, LineSentence, Word2Vec, WordkilnError
 from wordkiln.corpus import Text8Corpus, encode
 from wordkiln.progress import SILENT
-from wordkiln.training.cluster import ClusterBackend, rounds, text
+from wordkiln.training.cluster import ClusterBackend, rounds
+from wordkiln.training.cluster import corpus as cluster_corpus
 
 SENTENCES = topic_sentences(1000)
 SMALL = {"vector_size": 17, "compute_loss": True, "sample": 0}
@@ -33,16 +34,17 @@ def test_words_and_counts_are_those_of_one_machine(client, tmp_path):
         theirs, ours = read(client, source), encode(source)
         assert theirs.words() == ours.words() and np.array_equal(theirs.counts, ours.counts)
         assert (len(theirs), theirs.empty_rows) == (len(ours), ours.empty_rows)
+        assert theirs.fingerprint() == ours.fingerprint()
         assert len(theirs.holdings()) == 3
 
 
-def test_the_fingerprint_depends_on_the_text_and_not_on_the_pieces(client, tmp_path, monkeypatch):
+def test_the_fingerprint_depends_on_the_text_and_not_on_the_partitions(client, tmp_path, monkeypatch):
     def fingerprint(sentences):
         return read(client, write_lines(tmp_path / "text.txt", sentences)).fingerprint()
 
     *start, one, two = SENTENCES
     original = fingerprint(SENTENCES)
-    monkeypatch.setattr(text, "PIECES_PER_WORKER", 1)
+    monkeypatch.setattr(cluster_corpus, "PARTITIONS_PER_WORKER", 1)
     assert fingerprint(SENTENCES) == original
     assert fingerprint([*start, two, one]) != original
     assert fingerprint([*start, one[:-1], [one[-1], *two]]) != original

@@ -33,15 +33,15 @@ _SETTINGS = ("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "OPT", "SLP_V
 _JIT_IS_DISABLED = numba.config.DISABLE_JIT
 
 
-def entry(function: Callable[..., Any], *variant: object, reorder: bool = False) -> Any:
+def entry(function: Callable[..., Any], *, reorder: bool = False) -> Any:
     """Compile a function that Python calls, though not while the function's own module is being imported.
 
-    `variant` lists the constants that a closure was made for. `reorder` lets sums of floats be vectorised.
+    `reorder` lets sums of floats be vectorised.
     """
     options = _OPTIONS | {"fastmath": {"reassoc", "contract"} if reorder else False}
     with _jit_enabled():
         dispatcher = numba.njit(**options)(function)
-    dispatcher._cache = _Cache(function, (options, variant))
+    dispatcher._cache = _Cache(function, options)
     # Finding other packages' extensions of Numba reads the metadata of all that are installed. We use none.
     dispatcher._compilation_chain_init_hook = lambda: None
     compile_for = dispatcher._compile_for_args

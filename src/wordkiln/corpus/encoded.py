@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self, TypeGuard
 
 import numpy as np
-import xxhash
 
 from wordkiln._core.checks import StrPath
+from wordkiln._core.pages import in_slices
 from wordkiln.corpus.tokenizers import Tokenization
 from wordkiln.errors import FormatError
 from wordkiln.formats import container
@@ -117,7 +117,7 @@ class EncodedCorpus(Encodable):
 
     @functools.cached_property
     def longest_sentence(self) -> int:
-        return max(int(np.diff(part).max(initial=0)) for part in _slices(self.offsets, overlap=1))
+        return max(int(np.diff(part).max(initial=0)) for part in in_slices(self.offsets, SLICE, overlap=1))
 
     def sentences(self, start: int, stop: int) -> Iterator[list[Any]]:
         """The token lists of a range of sentences."""
@@ -137,12 +137,10 @@ class EncodedCorpus(Encodable):
 
     def fingerprint(self) -> str:
         """Equal for corpora of the same sentences, whatever they were read from."""
-        digest = xxhash.xxh3_128(f"{len(self.ids)} {len(self)} {len(self.counts)};".encode())
-        digest.update(self.packed_words.text)
-        for array in (self.packed_words.bounds, self.offsets, self.ids):
-            for part in _slices(array):
-                digest.update(part.data)
-        return digest.hexdigest()
+        from wordkiln.corpus.fingerprint import fingerprint, position_sums  # It needs Numba.
+
+        sums = position_sums(self.ids, self.offsets, np.arange(len(self.counts)), first=0)
+        return fingerprint(self.packed_words, len(self.ids), len(self), [sums])
 
     def save(self, path: StrPath) -> None:
         """Write a file that can be trained on without reading or counting again."""
@@ -179,10 +177,6 @@ def _reported_as_damage(path: StrPath) -> Iterator[None]:
         raise FormatError(f"{os.fspath(path)} is a damaged encoded corpus: {error}") from error
 
 
-def _slices(array: np.ndarray, size: int = SLICE, overlap: int = 0) -> Iterator[np.ndarray]:
-    return (array[start : start + size + overlap] for start in range(0, len(array), size))
-
-
 def _check_arrays(ids: np.ndarray, offsets: np.ndarray, counts: np.ndarray, words: list[Word]) -> None:
     """The kernels index with these arrays unchecked."""
     for array, dtype in ((ids, np.int32), (offsets, np.int64), (counts, np.int64)):
@@ -190,11 +184,11 @@ def _check_arrays(ids: np.ndarray, offsets: np.ndarray, counts: np.ndarray, word
             raise ValueError("an array has the wrong type or shape.")
     if not len(counts) == len(words) == len(set(words)):
         raise ValueError("its words repeat, or do not match their counts.")
-    in_order = all((part[1:] >= part[:-1]).all() for part in _slices(offsets, overlap=1))
+    in_order = all((part[1:] >= part[:-1]).all() for part in in_slices(offsets, SLICE, overlap=1))
     if not (len(offsets) and offsets[0] == 0 and offsets[-1] == len(ids) and in_order):
         raise ValueError("its sentences do not cover its words in order.")
     recounted = np.zeros(len(counts), np.int64)
-    for part in _slices(ids, max(SLICE, len(counts))):
+    for part in in_slices(ids, max(SLICE, len(counts))):
         if part.min() < 0 or part.max() >= len(counts):
             raise ValueError("an id has no word.")
         recounted += np.bincount(part, minlength=len(counts))

@@ -10,6 +10,7 @@ import numpy as np
 import xxhash
 
 from wordkiln._core.checks import StrPath
+from wordkiln.corpus import EncodedCorpus
 from wordkiln.errors import ParameterError, StorageError
 from wordkiln.formats.atomic import check_writable
 from wordkiln.method.vocabulary import Word
@@ -120,7 +121,11 @@ class Checkpoint:
         if saved.version > 1:
             return saved.state["corpus"] == present
         if not self.is_corpus_reread:
-            return saved.state["corpus"] == corpus.fingerprint()
+            # In version 1 only a cluster had today's fingerprint.
+            stored = saved.state["corpus"]
+            return stored == present or (
+                isinstance(corpus, EncodedCorpus) and stored == _plain_digest(corpus)
+            )
         # Version 1 knows such a corpus by its set of words, and by its length if an epoch was finished.
         first = Tally(*saved.state["epochs"][0])
         is_whole = len(saved.state["epochs"]) > 1 or first.steps == saved.state["steps"]
@@ -145,6 +150,12 @@ class Checkpoint:
         if saved.state["start"] != identity["start"]:
             return "it started from other counts, other locks or other weights"
         return None
+
+
+def _plain_digest(corpus: EncodedCorpus) -> str:
+    sizes, words = f"{len(corpus.ids)} {len(corpus)} {len(corpus.counts)};", corpus.packed_words
+    text = np.frombuffer(sizes.encode() + words.text, np.uint8)
+    return digest(text, words.bounds, corpus.offsets, corpus.ids)
 
 
 def weights_digest(counts: np.ndarray, locks: np.ndarray, matrices: dict[str, np.ndarray]) -> str:

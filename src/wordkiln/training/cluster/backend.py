@@ -1,52 +1,67 @@
-"""The driver's view of a cluster: steps that survive the death of a worker."""
+"""The driver's view of a cluster: steps that survive the loss of a worker."""
 
 import contextlib
+import functools
 import logging
 import time
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from wordkiln._core import extras
+from wordkiln.errors import ClusterError, UsageError, WorkerLostError
 from wordkiln.method.weights import Weights
 from wordkiln.progress import Progress
-from wordkiln.training.cluster.crew import Crew, check_client
-from wordkiln.training.cluster.errors import ClusterError, WorkerLostError
+from wordkiln.training.cluster.coordinator import Calls, Coordinator
+from wordkiln.training.cluster.corpus import ClusterCorpus
+from wordkiln.training.cluster.exchange import Peer
 from wordkiln.training.cluster.rounds import Rounds
-from wordkiln.training.cluster.text import ClusterText
+from wordkiln.training.cluster.worker import Block, Setup
 from wordkiln.training.schedule import Epoch
 from wordkiln.training.task import Tally, Task
 
+if TYPE_CHECKING:
+    import distributed
+
 logger = logging.getLogger(__name__)
+Result = TypeVar("Result")
 
 # The weights go to and from the workers in blocks of up to this size, which bounds the scheduler's memory.
 BLOCK_BYTES = 8 << 20
 
 
 class ClusterBackend:
-    def __init__(self, client: Any) -> None:
-        check_client(client)
+    def __init__(self, client: "distributed.Client") -> None:
+        if not isinstance(client, extras.require("distributed", "cluster").Client):
+            raise UsageError(f"client must be a distributed.Client, as in Client(address), not {client!r}.")
+        if client.asynchronous:
+            raise UsageError("client must be a blocking Client: leave out asynchronous=True.")
         self._client = client
 
-    def read(self, source: Any, workers: int | None, progress: Progress) -> ClusterText:
+    def read(self, source: object, workers: int | None, progress: Progress) -> ClusterCorpus:
         """`workers` counts this machine's threads. A Dask worker uses as many as it was started with."""
         progress.start("Reading", None, "words")
-        text = ClusterText(Crew(self._client), source)
-        progress.advance(sum(text.tokens))
-        return text
+        with _released_on_error(Coordinator(self._client)) as coordinator:
+            corpus = ClusterCorpus(coordinator, source)
+        progress.advance(sum(corpus.tokens))
+        return corpus
 
     @contextlib.contextmanager
     def open(
-        self, text: ClusterText, task: Task, weights: Weights, progress: Progress
+        self, corpus: ClusterCorpus, task: Task, weights: Weights, progress: Progress
     ) -> Iterator["ClusterSession"]:
-        with contextlib.closing(ClusterSession(text, task, weights, progress)) as session:
+        with (
+            _released_on_error(corpus.coordinator),
+            contextlib.closing(ClusterSession(corpus, task, weights, progress)) as session,
+        ):
             try:
                 yield session
             except KeyboardInterrupt:
                 with contextlib.suppress(ClusterError):
-                    session.rescue()
+                    session.recover()
                 raise
             session.update_weights()
 
@@ -54,27 +69,28 @@ class ClusterBackend:
 class ClusterSession:
     """After a loss, the client takes the last whole step from a survivor and starts the workers anew."""
 
-    def __init__(self, text: ClusterText, task: Task, weights: Weights, progress: Progress) -> None:
-        self._text, self._crew = text, text.crew
-        self._task, self._weights, self._progress = task, weights.trained(task.config), progress
-        threads = [self._crew.threads.get(address, 1) for address in text.holdings()]
-        self._rounds = Rounds.of(
-            sum(text.tokens), len(task.vocabulary), task.config, len(threads), max(threads)
-        )
+    def __init__(self, corpus: ClusterCorpus, task: Task, weights: Weights, progress: Progress) -> None:
+        self._corpus, self._coordinator = corpus, corpus.coordinator
+        self._task, self._matrices, self._progress = task, weights.trained(task.config), progress
+        self._coordinator.retry(corpus.assign_partitions)
+        threads = [self._coordinator.threads[address] for address in corpus.holdings()]
+        words = len(task.vocabulary)
+        self._rounds = Rounds.of(sum(corpus.tokens), words, task.config, len(threads), max(threads))
         self.steps = self._rounds.steps
         self._name = ""
-        self._peers: list[tuple[str, str]] = []
+        self._peers: list[Peer] = []
         self._is_running = False
         self._steps_done = 0
         """Since the workers were last started."""
-        self._is_published = True
-        self._rescued: Tally | None = None
+        self._are_weights_current = True
+        """The client's, that is."""
+        self._unreported: Tally | None = None
         """Of a step that a survivor had finished, though not all workers reported it."""
 
     def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
         tally = Tally()
         for step in steps:
-            done = self._persist(self._train_step, epoch, step)
+            done = self._retry(functools.partial(self._train_step, epoch, step))
             self._progress.advance(done.tokens)
             tally = tally.plus(done)
             if time.monotonic() > deadline:
@@ -82,106 +98,131 @@ class ClusterSession:
         return tally
 
     def update_weights(self) -> None:
-        self._persist(self._publish)
+        def download() -> None:
+            if not self._are_weights_current:
+                self._download([peer.address for peer in self._peers])
 
-    def rescue(self) -> None:
-        """Stop the workers, and publish the last step that any of them finished."""
+        self._retry(download)
+
+    def recover(self) -> None:
+        """Stop the workers, and fetch the last step that any of them finished."""
         self._is_running = False
         survivors = self._survivors()
-        if not self._is_published and not survivors:
+        if not self._are_weights_current and not survivors:
             raise ClusterError(
                 "Every worker that had the model is gone. If the run has a checkpoint, repeat it to go on."
             )
-        if not self._is_published or (self._steps_done and survivors):
-            states = self._call("settle", dict.fromkeys(survivors, ()))
+        if not self._are_weights_current or (self._steps_done and survivors):
+            states = self._call("roll_back", dict.fromkeys(survivors, ()))
             latest, tally = max(states.values())
-            self._is_published = False
+            self._are_weights_current = False
             self._download([address for address, (steps, _) in states.items() if steps == latest])
-            self._rescued = tally if latest > self._steps_done else None
+            self._unreported = tally if latest > self._steps_done else None
         self._steps_done = 0
 
     def close(self) -> None:
         with contextlib.suppress(ClusterError):
-            self._crew.persist(lambda: self._crew.call("close", dict.fromkeys(self._survivors(), ())))
+            self._coordinator.retry(
+                lambda: self._coordinator.call("close", dict.fromkeys(self._survivors(), ()))
+            )
 
-    def _persist(self, action: Callable[..., Any], *arguments: Any) -> Any:
-        def attempt() -> Any:
+    def _retry(self, action: Callable[[], Result]) -> Result:
+        def attempt() -> Result:
             try:
                 if self._peers and not self._is_running:
-                    self.rescue()
-                return action(*arguments)
+                    self.recover()
+                return action()
             except WorkerLostError:
                 self._is_running = False
                 raise
 
-        return self._crew.persist(attempt)
+        return self._coordinator.retry(attempt)
 
     def _train_step(self, epoch: Epoch, step: int) -> Tally:
-        if tally := self._rescued:
-            self._rescued = None
+        if tally := self._unreported:
+            self._unreported = None
             return tally
         if not self._is_running:
-            self._start()
-        answers = self._call("train", {address: (epoch, step) for address, _ in self._peers})
+            self._start_workers()
+        answers = self._call("train", {peer.address: (epoch, step) for peer in self._peers})
         self._steps_done += 1
-        self._is_published = False
+        self._are_weights_current = False
         tallies, sent = zip(*answers.values(), strict=True)
-        logger.debug("%d workers sent %d bytes for %d words", len(sent), sum(sent), tallies[0].tokens)
+        traffic = {"bytes_sent": sum(sent), "words": tallies[0].tokens}
+        logger.debug("The workers sent %(bytes_sent)d bytes for %(words)d words", traffic, extra=traffic)
         return Tally(*tallies[0])
 
-    def _publish(self) -> None:
-        if not self._is_published:
-            self._download([address for address, _ in self._peers])
-
-    def _start(self) -> None:
-        text, task = self._text, self._task
+    def _start_workers(self) -> None:
+        corpus, task = self._corpus, self._task
         if self._peers:
             self.close()
-        text.deal()
-        holdings = text.holdings()
-        self._name = uuid.uuid4().hex
-        self._peers = [(address, self._crew.key(address)) for address in holdings]
-        shapes = {name: matrix.shape for name, matrix in self._weights.items()}
-        bare = replace(task, rows=task.rows[:0], vocabulary=replace(task.vocabulary, keys=[]))
-        rows = {
-            address: {n: task.rows[text.ids[n]] for n in numbers} for address, numbers in holdings.items()
-        }
-        self._call(
-            "open", {address: (self._peers, bare, rows[address], shapes, self._rounds) for address in rows}
+        corpus.assign_partitions()
+        holdings = corpus.holdings()
+        self._name, self._peers = uuid.uuid4().hex, list(map(self._coordinator.peer, holdings))
+        setup = Setup(
+            session=self._name,
+            peers=self._peers,
+            task=replace(task, rows=task.rows[:0], vocabulary=replace(task.vocabulary, keys=[])),
+            shapes={name: matrix.shape for name, matrix in self._matrices.items()},
+            rounds=self._rounds,
+            frequencies=task.counts_in(corpus) / self._rounds.tokens,
+            reach=task.config.reach(corpus.longest_sentence),
         )
-        # The workers' matrices start as zeros.
-        blocks = [(block, values) for block, values in self._blocks() if values.any()]
-        for wave in _waves(blocks, len(holdings)):
-            self._call(
-                "load", dict.fromkeys(holdings, (None, None)) | dict(zip(holdings, wave, strict=False))
-            )
-        frequencies = task.counts_in(text) / self._rounds.tokens
-        reach = task.config.reach(text.longest_sentence)
-        self._call("begin", dict.fromkeys(holdings, (frequencies, reach)))
+        calls = {
+            address: (setup, {number: task.rows[corpus.ids[number]] for number in numbers})
+            for address, numbers in holdings.items()
+        }
+        self._coordinator.call("open", calls)
+        self._upload(list(holdings))
+        self._call("begin", dict.fromkeys(holdings, ()))
         self._is_running = True
 
-    def _download(self, addresses: list[str]) -> None:
-        for wave in _waves(list(self._blocks()), len(addresses)):
-            asked = dict(zip(addresses, wave, strict=False))
-            answers = self._call("fetch", {address: (block,) for address, (block, _) in asked.items()})
-            for address, (_, values) in asked.items():
-                values[:] = answers[address]
-        self._is_published = True
+    def _upload(self, addresses: list[str]) -> None:
+        """Each worker gets one block at a time, and passes it on to the others."""
+        # The workers' matrices start as zeros.
+        blocks = [block for block in self._blocks() if self._values(block).any()]
+        for dealt in _deal(blocks, addresses):
+            calls: dict[str, tuple[Any, ...]] = dict.fromkeys(addresses, (None, None))
+            calls |= {address: (block, self._values(block)) for address, block in dealt.items()}
+            self._call("load", calls)
 
-    def _blocks(self) -> Iterator[tuple[tuple[str, int, int], np.ndarray]]:
-        for name, matrix in self._weights.items():
-            rows = max(1, BLOCK_BYTES // (4 * matrix.shape[1]))
+    def _download(self, addresses: list[str]) -> None:
+        for dealt in _deal(list(self._blocks()), addresses):
+            answers = self._call("fetch", {address: (block,) for address, block in dealt.items()})
+            for address, block in dealt.items():
+                self._values(block)[:] = answers[address]
+        self._are_weights_current = True
+
+    def _blocks(self) -> Iterator[Block]:
+        for name, matrix in self._matrices.items():
+            rows = max(1, BLOCK_BYTES // (matrix.itemsize * matrix.shape[1]))
             for start in range(0, len(matrix), rows):
-                yield (name, start, start + rows), matrix[start : start + rows]
+                yield Block(name, slice(start, start + rows))
+
+    def _values(self, block: Block) -> np.ndarray:
+        return self._matrices[block.matrix][block.rows]
 
     def _survivors(self) -> list[str]:
-        return [address for address, key in self._peers if self._crew.has(address, key)]
+        return [peer.address for peer in self._peers if self._coordinator.has(peer)]
 
-    def _call(self, method: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        return self._crew.call(
-            method, {address: (self._name, *given) for address, given in arguments.items()}
+    def _call(self, method: str, calls: Calls) -> dict[str, Any]:
+        """Call a method of the workers' side of this session."""
+        return self._coordinator.call(
+            method, {address: (self._name, *arguments) for address, arguments in calls.items()}
         )
 
 
-def _waves(items: list[Any], size: int) -> Iterator[list[Any]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
+@contextlib.contextmanager
+def _released_on_error(coordinator: Coordinator) -> Iterator[Coordinator]:
+    """A traceback that is kept would keep the leases too, and the cluster from going idle."""
+    try:
+        yield coordinator
+    except BaseException:
+        coordinator.release()
+        raise
+
+
+def _deal(blocks: list[Block], addresses: list[str]) -> Iterator[dict[str, Block]]:
+    """One block for each worker, until none is left."""
+    for start in range(0, len(blocks), len(addresses)):
+        yield dict(zip(addresses, blocks[start : start + len(addresses)], strict=False))

@@ -12,7 +12,7 @@ import numpy as np
 
 from wordkiln.training.cluster.changes import add_changes, apply_changes, find_changes
 from wordkiln.training.cluster.damping import Curvature, Damping
-from wordkiln.training.cluster.post import Parcel, Post
+from wordkiln.training.cluster.exchange import Exchange, Message
 from wordkiln.training.cluster.rounds import BANDS, bands_of
 from wordkiln.training.threads.plan import read_only
 
@@ -21,7 +21,11 @@ PART_FLOATS = 2**16
 
 
 class Shard:
-    """Some rows of a matrix, with their values after the last merge."""
+    """Some rows of a matrix that one worker merges, and that all merge equally often.
+
+    It keeps their values after the last merge (the base) and after the last whole step (the committed ones).
+    A place is a row's number within the shard.
+    """
 
     def __init__(self, name: str, band: int, live: np.ndarray, rows: np.ndarray, scratch: np.ndarray) -> None:
         self.name, self.band, self.rows = name, band, np.ascontiguousarray(rows)
@@ -41,6 +45,7 @@ class Shard:
         self._live[self.rows, : self._base.shape[1]] = self._base
 
     def changes(self) -> list[np.ndarray]:
+        """The places that this worker has changed since the last merge, and by how much."""
         places, changes = np.empty(len(self.rows), np.int32), self._outgoing
         found = find_changes(self._live, self.rows, self._base, places, changes)
         return [places[:found], changes[:found]]
@@ -54,6 +59,7 @@ class Shard:
         for theirs, _ in received:
             is_changed[theirs] = True
         places = np.flatnonzero(is_changed).astype(np.int32)
+        # Number the changed rows from 0, and have each worker's list refer to those numbers.
         slots = np.cumsum(is_changed, dtype=np.int32) - 1
         received = [[slots[theirs], values] for theirs, values in received]
         changes = self._merged[: len(places)]
@@ -74,18 +80,20 @@ class Shard:
 
 
 class Replica:
-    def __init__(self, weights: dict[str, np.ndarray], size: int, damping: Damping, post: Post) -> None:
-        self._damping, self._post = damping, post
+    def __init__(
+        self, weights: dict[str, np.ndarray], size: int, damping: Damping, exchange: Exchange
+    ) -> None:
+        self._damping, self._exchange = damping, exchange
         self._exposures = np.zeros(BANDS)
         scratch = np.empty((3, max(1, PART_FLOATS // size), size), np.float32)
         bands = {name: bands_of(heat) for name, heat in damping.heat.items()}
         self._shards = [
             [
-                Shard(name, band, weights[name], bands[name][band][owner :: post.workers], scratch)
+                Shard(name, band, weights[name], bands[name][band][owner :: exchange.workers], scratch)
                 for band, name in itertools.product(range(BANDS), bands)
                 if len(bands[name][band])
             ]
-            for owner in range(post.workers)
+            for owner in range(exchange.workers)
         ]
 
     def commit(self) -> None:
@@ -101,29 +109,30 @@ class Replica:
         """Merge the first `bands` bands after a round. Returns every worker's `note`."""
         self._exposures += exposure
         due = [[shard for shard in shards if shard.band < bands] for shards in self._shards]
-        parcels = [Parcel([array for shard in shards for array in shard.changes()]) for shards in due]
-        signs = np.random.default_rng(seed).permutation(self._post.workers) % 2 * 2.0 - 1
-        combine = functools.partial(self._combine, due[self._post.rank], signs, note)
-        replies = self._post.exchange(parcels, combine)
+        messages = [Message([array for shard in shards for array in shard.changes()]) for shards in due]
+        # A random half of the workers counts as +1 and the other as -1, to estimate the noise.
+        signs = np.random.default_rng(seed).permutation(self._exchange.workers) % 2 * 2.0 - 1
+        reduce = functools.partial(self._reduce, due[self._exchange.rank], signs, note)
+        replies = self._exchange.all_reduce(messages, reduce)
         for shards, reply in zip(due, replies, strict=True):
             for index, shard in enumerate(shards):
                 shard.apply(*_pair(reply, index))
         self._exposures[:bands] = 0
         return [reply.note for reply in replies]
 
-    def _combine(self, shards: list[Shard], signs: np.ndarray, note: Any, parcels: list[Parcel]) -> Parcel:
+    def _reduce(self, shards: list[Shard], signs: np.ndarray, note: Any, messages: list[Message]) -> Message:
         curvatures, arrays = self._damping.curvatures(), []
         with np.errstate(all="ignore"):  # A run that diverges is stopped with a message of its own.
             for index, shard in enumerate(shards):
                 exposures = self._damping.heat[shard.name][shard.rows] * float(self._exposures[shard.band])
-                received = [_pair(parcel, index) for parcel in parcels]
+                received = [_pair(message, index) for message in messages]
                 arrays += shard.merged(received, signs, curvatures[shard.name], exposures)
-        return Parcel(arrays, note)
+        return Message(arrays, note)
 
 
-def _pair(parcel: Parcel, index: int) -> list[np.ndarray]:
+def _pair(message: Message, index: int) -> list[np.ndarray]:
     """A shard's places and changes, in the one form that the loops are compiled for."""
     return [
         read_only(np.require(array, requirements=["C", "A"]))
-        for array in parcel.arrays[2 * index : 2 * index + 2]
+        for array in message.arrays[2 * index : 2 * index + 2]
     ]

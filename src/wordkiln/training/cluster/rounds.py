@@ -11,8 +11,9 @@ from typing import Self
 
 import numpy as np
 
+from wordkiln._core.arithmetic import ceil_div, round_up
 from wordkiln.method.config import Config
-from wordkiln.training.schedule import Epoch, Job, Jobs
+from wordkiln.training.schedule import Epoch, Job, Jobs, derived_seed
 
 BANDS = 5
 # Each band and those before it have a third of the rows that they have together with the next.
@@ -37,16 +38,19 @@ class Rounds:
     tokens: int
     steps: int
     per_step: int
+    """Rounds."""
     threads: int
+    """The most that a worker uses."""
 
     @classmethod
     def of(cls, tokens: int, words: int, config: Config, workers: int, threads: int) -> Self:
-        least = min(STEPS_PER_PEER * max(1, workers - 1), ENOUGH_STEPS) / config.epochs
-        longest = workers * threads * max(STEP_TOKENS_PER_WORD * words, LEAST_LONG_STEP)
-        steps = math.ceil(max(least, tokens / longest))
-        worthwhile = tokens // (steps * workers * LEAST_ROUND_TOKENS)
-        per_step = max(1, min(2 ** (BANDS - 1), workers**2, worthwhile))
-        threads = max(1, min(threads, tokens // (steps * per_step * workers * THREAD_TOKENS)))
+        steps_of_run = min(STEPS_PER_PEER * max(1, workers - 1), ENOUGH_STEPS)
+        most_step_tokens = workers * threads * max(STEP_TOKENS_PER_WORD * words, LEAST_LONG_STEP)
+        steps = math.ceil(max(steps_of_run / config.epochs, tokens / most_step_tokens))
+
+        worker_tokens = tokens // (steps * workers)  # In one step.
+        per_step = max(1, min(2 ** (BANDS - 1), workers**2, worker_tokens // LEAST_ROUND_TOKENS))
+        threads = max(1, min(threads, worker_tokens // (per_step * THREAD_TOKENS)))
         return cls(tokens, steps, per_step, threads)
 
     def __len__(self) -> int:
@@ -58,12 +62,14 @@ class Rounds:
     def bands_due(self, number: int) -> int:
         """How many bands, from the hottest on, are merged after this round of an epoch."""
         place = number % self.per_step + 1
-        return BANDS if place == self.per_step else (place & -place).bit_length()
+        if place == self.per_step:
+            return BANDS
+        return sum(place % 2**band == 0 for band in range(BANDS))
 
     def fit(self, jobs: Jobs) -> None:
-        """Shorten a piece's jobs until each thread has equally many in each round."""
-        lot = len(self) * self.threads
-        jobs.size = math.ceil(jobs.tokens / (math.ceil(len(jobs) / lot) * lot))
+        """Shorten a partition's jobs until each thread has equally many in each round."""
+        count = round_up(len(jobs), len(self) * self.threads)
+        jobs.size = ceil_div(jobs.tokens, count)
 
     def jobs(self, jobs: Jobs, epoch: Epoch, number: int) -> list[Job]:
         first, stop = (len(jobs) * edge // len(self) for edge in (number, number + 1))
@@ -75,10 +81,9 @@ class Rounds:
         return (first + last) / 2 * self.tokens / len(self)
 
 
-def reseeded(epoch: Epoch, piece: int) -> Epoch:
-    """Draws depend on a token's place in its piece, so each piece needs a seed of its own."""
-    seed = np.random.SeedSequence([epoch.seed, piece]).generate_state(1, np.uint64)[0] >> 1
-    return epoch._replace(seed=int(seed))
+def reseeded(epoch: Epoch, partition: int) -> Epoch:
+    """Draws depend on a token's place in its partition, so each partition needs a seed of its own."""
+    return epoch._replace(seed=derived_seed(epoch.seed, partition))
 
 
 def bands_of(heat: np.ndarray) -> list[np.ndarray]:
