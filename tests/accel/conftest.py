@@ -1,7 +1,7 @@
 import logging
 
 import pytest
-from gensim.models import word2vec
+from gensim.models import fasttext, word2vec
 
 import wordkiln.accel
 
@@ -25,5 +25,7 @@ def engine_only(accelerated, monkeypatch):
 
     for name in "train_batch_sg", "train_batch_cbow", "train_epoch_sg", "train_epoch_cbow":
         monkeypatch.setattr(word2vec, name, note)
+    for name in "train_batch_any", "train_epoch_sg", "train_epoch_cbow":
+        monkeypatch.setattr(fasttext, name, note)
     yield
     assert not calls

@@ -209,6 +209,7 @@ def cut_short(tmp_path):
         ),
         (lambda _: Word2Vec(SENTENCES, **OPTIONS | {"workers": -1}), "workers is -1"),
         (lambda _: Word2Vec(SENTENCES, min_alpha=-0.001, **OPTIONS), "learning rate"),
+        (lambda _: Word2Vec(SENTENCES, alpha=0.5, **OPTIONS), "learning rate"),
         (lambda _: Word2Vec(SENTENCES[:20], min_count=1, **OPTIONS), "so few words"),
         (cut_short, "total_words is 9000"),
     ],

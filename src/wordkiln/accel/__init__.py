@@ -16,7 +16,8 @@ __all__ = ["install", "uninstall"]
 
 logger = logging.getLogger(__name__)
 
-_TARGET = "gensim.models.word2vec"
+# gensim imports all its models at once, and this one after word2vec.
+_TARGET = "gensim.models.fasttext"
 
 
 def install() -> None:
@@ -45,10 +46,10 @@ def unload_ipython_extension(shell: object) -> None:
     uninstall()
 
 
-def _patch(word2vec: ModuleType) -> None:
+def _patch(fasttext: ModuleType) -> None:
     from wordkiln.accel import hooks
 
-    hooks.replace(word2vec)
+    hooks.replace(fasttext)
 
 
 class _Watcher:

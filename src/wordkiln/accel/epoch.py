@@ -11,11 +11,10 @@ from typing import Any
 from wordkiln._core.parallel import run_on_threads
 from wordkiln.accel.reading import Text
 from wordkiln.accel.values import Values
-from wordkiln.method.weights import Weights
+from wordkiln.method.weights import INPUTS, Weights, check_bounded
 from wordkiln.progress import SILENT
 from wordkiln.training.schedule import Epoch
 from wordkiln.training.task import Tally
-from wordkiln.training.threads.backend import ThreadBackend
 
 
 @dataclass
@@ -39,6 +38,7 @@ class GensimEpoch:
                 self._train(corpus, weights, threading.Event())
             else:
                 self._train_while_reading(corpus, weights)
+        check_bounded(weights[INPUTS], self.values.bound, self.model.alpha)
         model, tally = self.model, self.tally
         model.running_training_loss += tally.loss
         seconds = self._seconds()
@@ -56,7 +56,7 @@ class GensimEpoch:
 
     def _train(self, text: Text, weights: Weights, stop: threading.Event) -> None:
         corpus, tokens_before = text.corpus, self.tally.tokens
-        with ThreadBackend().open(corpus, self.values.task(text), weights, SILENT) as session:
+        with self.values.backend.open(corpus, self.values.task(text), weights, SILENT) as session:
             for rates, steps in self._schedule(text, session.steps):
                 while steps and not stop.is_set():
                     done = session.train(rates, steps, time.monotonic() + max(self.report_delay, 1))

@@ -1,4 +1,4 @@
-"""The methods that take the place of some of `gensim.models.Word2Vec`'s.
+"""The methods that take the place of some of those of gensim's Word2Vec and FastText.
 
 gensim's own `build_vocab` and `train` still run, with their checks, callbacks and log. Only the count of the
 corpus, the tables and the inside of an epoch are replaced. Each hook is given gensim's method first.
@@ -31,14 +31,15 @@ _reader = Reader()
 _run: ContextVar[Run | None] = ContextVar("run", default=None)
 
 
-def replace(word2vec: ModuleType) -> None:
+def replace(fasttext: ModuleType) -> None:
     version = sys.modules["gensim"].__version__
     if ".".join(version.split(".")[:2]) not in support.KNOWN_VERSIONS:
         known = " and ".join(support.KNOWN_VERSIONS)
         logger.warning("gensim %s is not accelerated: wordkiln knows only its versions %s.", version, known)
     elif not _originals:
         for name, hook in _WORD2VEC_HOOKS.items():
-            _replace(word2vec.Word2Vec, name, hook)
+            _replace(fasttext.Word2Vec, name, hook)
+        _replace(fasttext.FastTextKeyedVectors, "adjust_vectors", _compose_vectors)
 
 
 def restore() -> None:
@@ -110,6 +111,17 @@ def _make_noise_table(by_gensim: Method, model: Any, domain: int = 2**31 - 1) ->
     else:
         running = np.cumsum(counts ** float(model.ns_exponent))
         model.cum_table = np.rint(running / running[-1] * domain).astype(np.uint32)
+
+
+def _compose_vectors(by_gensim: Method, wv: Any) -> None:
+    from wordkiln.method.subwords import MAX_NGRAM_LENGTH, Hashing, NgramTable
+
+    is_plain = wv.bucket and wv.max_n <= MAX_NGRAM_LENGTH and wv.vectors_vocab.dtype == np.float32
+    if is_plain and "</s>" not in wv.key_to_index and len(wv.vectors_vocab) == len(wv):
+        table = NgramTable(Hashing(wv.min_n, wv.max_n, wv.bucket), wv.vectors_ngrams)
+        wv.vectors = table.compose(list(map(table.hashing.spell, wv.index_to_key)), wv.vectors_vocab)
+    else:
+        by_gensim(wv)
 
 
 def _train(by_gensim: Method, model: Any, *arguments: Any, **options: Any) -> Any:

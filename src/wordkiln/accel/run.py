@@ -46,9 +46,7 @@ class Run:
             if corpus is None:
                 _say(logging.INFO, model, f"gensim trains this {name}, since it is quicker for so few words.")
             else:
-                from wordkiln.accel.values import Values
-
-                self._values = self._values or Values.of(model)
+                self._values = self._values or _values_of(model)
         except (Unsupported, WordkilnError) as error:
             reason, corpus = str(error).rstrip("."), None
             _say(logging.WARNING, model, f"gensim trains this {name} at its own speed: {reason}.")
@@ -79,6 +77,17 @@ class Run:
             source, corpus = self._reader.open(source, model, support.least_tokens(model))
         self._text = corpus if isinstance(corpus, Text) else None
         return source, corpus
+
+
+def _values_of(model: Any) -> "Values":
+    """Only from here on is Numba needed."""
+    if support.has_subwords(model):
+        from wordkiln.accel.subwords import values_of
+
+        return values_of(model)
+    from wordkiln.accel.values import Values
+
+    return Values.of(model, inputs="vectors", locks=model.wv.vectors_lockf)
 
 
 def _say(level: int, model: Any, message: str) -> None:

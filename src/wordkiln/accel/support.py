@@ -15,7 +15,7 @@ _TRAINING_HOOKS = (
     *("_get_next_alpha", "_get_thread_working_mem", "_raw_word_count", "_log_epoch_progress"),
     *("_train_epoch", "_train_epoch_corpusfile"),
 )
-_HOMES = ("gensim.models.word2vec", "wordkiln.accel.hooks")
+_HOMES = ("gensim.models.word2vec", "gensim.models.fasttext", "wordkiln.accel.hooks")
 
 
 class Unsupported(Exception):
@@ -23,8 +23,13 @@ class Unsupported(Exception):
 
 
 def least_tokens(model: Any) -> int:
-    """The smallest epoch that the engine takes. The tree's paths cost as much again as the other tables."""
-    return LEAST_TOKENS + TOKENS_PER_WORD * len(model.wv) * (2 if model.hs else 1)
+    """The smallest epoch that the engine takes. Its tables grow with the words, their paths and n-grams."""
+    tables = 1 + bool(model.hs) + (3 if has_subwords(model) else 0)
+    return LEAST_TOKENS + TOKENS_PER_WORD * len(model.wv) * tables
+
+
+def has_subwords(model: Any) -> bool:
+    return _home(model, "_do_train_job") == "gensim.models.fasttext"
 
 
 def is_plain(model: Any) -> bool:
@@ -34,13 +39,15 @@ def is_plain(model: Any) -> bool:
 
 def check_model(model: Any) -> None:
     for name in _TRAINING_HOOKS:
-        # Not `__module__`, which a wrapper copies from what it wraps.
-        home = getattr(getattr(model, name), "__globals__", {}).get("__name__")
+        home = _home(model, name)
         if home == "gensim.models.doc2vec":
             raise Unsupported("the engine has no Doc2Vec")
-        if home == "gensim.models.fasttext":
-            raise Unsupported("the engine does not train gensim's FastText")
         if home not in _HOMES:
             raise Unsupported(f"it overrides {name}")
     if model.workers < 1:
         raise Unsupported(f"workers is {model.workers}, with which gensim trains nothing")
+
+
+def _home(model: Any, method: str) -> str | None:
+    """The module that defines it. A wrapper would have copied the `__module__` of what it wraps."""
+    return getattr(getattr(model, method), "__globals__", {}).get("__name__")

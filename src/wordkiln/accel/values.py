@@ -14,9 +14,14 @@ from wordkiln.method.config import Config
 from wordkiln.method.gensim_tree import tree_of
 from wordkiln.method.huffman import Tree
 from wordkiln.method.vocabulary import NEW, SAMPLE_PARTS, Vocabulary
-from wordkiln.method.weights import INPUTS, RUNAWAY, Weights, check_bounded, magnitude
+from wordkiln.method.weights import INPUTS, RUNAWAY, Weights, magnitude
+from wordkiln.training.backend import Backend
 from wordkiln.training.task import Task, checked_locks
+from wordkiln.training.threads.backend import ThreadBackend
 from wordkiln.training.threads.plan import MAX_REACH
+
+# gensim skips the steps whose scores are beyond ±6, and so outlasts rates at which the engine diverges.
+MOST_ALPHA = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,17 @@ class Values:
     bound: float
 
     @classmethod
-    def of(cls, model: Any) -> "Values":
-        """Raises `Unsupported`, or a `WordkilnError` for a parameter beyond the engine's limits."""
+    def of(cls, model: Any, inputs: str, locks: Any) -> "Values":
+        """`inputs` names the matrix of `model.wv` that is trained.
+
+        Raises `Unsupported`, or a `WordkilnError` for a parameter beyond the engine's limits.
+        """
         config, words = _config(model), len(model.wv)
-        matrices = {INPUTS: _matrix(model.wv, "vectors", words, config)}
+        matrices = {INPUTS: trainable_matrix(model.wv, inputs, words, config)}
         if config.negative:
-            matrices["syn1neg"] = _matrix(model, "syn1neg", words, config)
+            matrices["syn1neg"] = trainable_matrix(model, "syn1neg", words, config)
         if config.hs:
-            matrices["syn1"] = _matrix(model, "syn1", words, config)[: words - 1][::-1]
+            matrices["syn1"] = trainable_matrix(model, "syn1", words, config)[: words - 1][::-1]
         largest = magnitude(matrices[INPUTS])
         if not np.isfinite(largest):
             raise Unsupported("its vectors are not all finite")
@@ -47,9 +55,13 @@ class Values:
         tree = _tree(model) if config.hs else None
         vocabulary = Vocabulary(model.wv.index_to_key, noise, _keep_parts(model), tree=tree)
         weights = Weights(matrices, np.zeros(words, np.float32))
-        locks = _locks(model.wv.vectors_lockf, words)
+        locks = _locks(locks, words)
         bound = RUNAWAY * max(1.0, largest)
         return cls(config, vocabulary, weights, locks, model.wv.key_to_index, model.workers, bound)
+
+    @property
+    def backend(self) -> Backend:
+        return ThreadBackend()
 
     def task(self, text: Text) -> Task:
         rows = np.fromiter(map(self.index.get, text.words, repeat(NEW)), np.int32, len(text.words))
@@ -70,11 +82,10 @@ class Values:
         finally:
             if nodes is not None:
                 nodes[:] = weights["syn1"][:-1]
-        check_bounded(weights[INPUTS], self.bound, self.config.alpha)
 
 
 def _config(model: Any) -> Config:
-    if not (model.alpha > 0 and model.min_alpha >= 0):
+    if not (0 < model.alpha <= MOST_ALPHA and 0 <= model.min_alpha <= MOST_ALPHA):
         raise Unsupported(f"its learning rate goes from {model.alpha:g} to {model.min_alpha:g}")
     if model.window > MAX_REACH:
         raise Unsupported(f"its window is over {MAX_REACH:,}")
@@ -95,7 +106,7 @@ def _config(model: Any) -> Config:
     )
 
 
-def _matrix(owner: Any, name: str, rows: int, config: Config) -> np.ndarray:
+def trainable_matrix(owner: Any, name: str, rows: int, config: Config) -> np.ndarray:
     matrix = getattr(owner, name, None)
     shape = rows, config.vector_size
     if not (isinstance(matrix, np.ndarray) and matrix.dtype == np.float32 and matrix.flags.c_contiguous):
