@@ -156,3 +156,9 @@ def test_commands_export_a_file_and_answer_for_unseen_words_without_numba(tmp_pa
     done = subprocess.run([*command, "--json"], capture_output=True, encoding="utf-8", check=True)
     assert json.loads(done.stdout)[0]["word"] == load_facebook_vectors(MODEL).most_similar("kilns")[0][0]
     assert "numba" not in done.stderr
+
+
+def test_the_documented_import_needs_no_numba():
+    program = "import sys; from wordkiln.models.fasttext import load_facebook_vectors as load; "
+    program += "load(sys.argv[1]).most_similar('kilns'); sys.exit('numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program, MODEL], check=True)

@@ -39,7 +39,7 @@ def test_shared_rows_train_as_one_row_for_each_bucket_would(batches, bucket):
     table, plain = NgramTable.empty(hashing, 1), np.zeros(bucket)
     for words in batches:
         spellings = [word.encode() for word in words]
-        table, (starts, rows, shares) = link(table, spellings)
+        table, (starts, rows, shares, _) = link(table, spellings)
         assert link(table, spellings[:2])[0] is table
         for word, spelling in enumerate(spellings):
             change, own, buckets = (

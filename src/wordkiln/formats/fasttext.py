@@ -73,6 +73,10 @@ class Arguments(NamedTuple):
         return is_known and self.vector_size > 0 and min(self.bucket, self.min_n, self.max_n) >= 0
 
 
+PLAIN_ARGUMENTS = ("vector_size", "window", "epochs", "min_count", "sample", "min_n", "max_n", "bucket")
+"""Those that are a model's parameters of the same name."""
+
+
 @dataclass(frozen=True, eq=False)
 class Contents:
     """A file's parts. The matrices are read-only views of it, and need not be aligned."""

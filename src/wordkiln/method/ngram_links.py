@@ -15,6 +15,8 @@ class Links(NamedTuple):
     rows: np.ndarray
     shares: np.ndarray
     """The weight of each link's row in the word's vector."""
+    coverage: np.ndarray
+    """The sum of each word's shares. The rest is the weight of its own row."""
 
 
 def link(table: NgramTable, spellings: Sequence[bytes | None]) -> tuple[NgramTable, Links]:
@@ -46,7 +48,7 @@ def link(table: NgramTable, spellings: Sequence[bytes | None]) -> tuple[NgramTab
     if table.rows is not None:
         shares *= table.buckets_in_row[rows]
     starts = owners.searchsorted(np.arange(len(counts) + 1, dtype=np.uint32))
-    return table, Links(starts, rows.astype(np.int32), shares)
+    return table, Links(starts, rows.astype(np.int32), shares, (counts / (counts + 1)).astype(np.float32))
 
 
 def _with_row_for_each_group(

@@ -28,6 +28,7 @@ from wordkiln.progress import Progress
 from wordkiln.training.backend import Backend, Session
 from wordkiln.training.schedule import Epoch
 from wordkiln.training.task import CountedCorpus, Tally, Task
+from wordkiln.training.threads.backend import ThreadBackend
 
 # A word takes its turn after every round, or every 2nd, 4th and so on. At a cycle's end all have had one.
 ROUNDS_PER_CYCLE = 32
@@ -35,6 +36,8 @@ ROUNDS_PER_CYCLE = 32
 UPDATES_PER_TURN = 2
 # Checkpoints fall between cycles.
 MOST_CYCLE_TOKENS = 200_000_000
+# Threads wait for each other after each round, and small jobs keep that wait short.
+JOB_TOKENS = 20_000
 LEAST_WORDS_PER_THREAD = 1000
 
 _EXTRAS = "ngrams"
@@ -55,7 +58,7 @@ def keep_table(weights: Weights, table: NgramTable) -> None:
 class SubwordBackend:
     """Trains under a `SubwordConfig`, on a back end that trains the inputs where they lie."""
 
-    words: Backend
+    words: Backend = dataclasses.field(default_factory=lambda: ThreadBackend(JOB_TOKENS))
 
     def read(self, source: Any, workers: int | None, progress: Progress) -> CountedCorpus:
         return self.words.read(source, workers, progress)
@@ -105,12 +108,12 @@ class SubwordSession:
         table, links = link(table, [table.hashing.spell(keys[row]) for row in rows.tolist()])
         table = dataclasses.replace(table, vectors=np.require(table.vectors, np.float32, ["C", "A", "W"]))
         keep_table(weights, table)
-        last_vectors, last_parts = (filled_rows(len(rows), size, None) for _ in range(2))
+        last_vectors, last_parts = (filled_rows(len(rows), size, 0) for _ in range(2))
         self._words = Words(weights[INPUTS], rows, table.vectors, *links, updates, last_vectors, last_parts)
         reach = task.config.reach(corpus.longest_sentence)
         self._gauge = CurvatureGauge(task.config, weights.matrices, rows, counts, reach)
         self._kernels = subword_kernels(size)
-        self._on_threads(self._kernels.compose, 0, True)
+        self._on_threads(functools.partial(self._kernels.compose, self._words, 0.0), 0)
 
     def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
         tally = Tally()
@@ -132,19 +135,24 @@ class SubwordSession:
 
     def _share(self, longest_period: int, rate: float) -> None:
         first = int(self._falling_periods.searchsorted(-longest_period))
-        self._on_threads(self._kernels.spread, first, self._gauge.measure(rate), self._config.ngram_share)
-        self._on_threads(self._kernels.compose, first, False)
+        curvature, share = self._gauge.measure(rate), self._config.ngram_share
 
-    def _on_threads(self, kernel: Callable[..., None], first: int, *arguments: object) -> None:
+        def spread(first: int, threads: int) -> None:
+            scratch = filled_rows(1, self._config.vector_size, None)
+            self._kernels.spread(self._words, curvature, share, scratch, first, threads)
+
+        self._on_threads(spread, first)
+        self._on_threads(functools.partial(self._kernels.compose, self._words, 1.0), first)
+
+    def _on_threads(self, kernel: Callable[[int, int], None], first: int) -> None:
         useful = max(1, (len(self._words.input_rows) - first) // LEAST_WORDS_PER_THREAD)
         threads = cores_for(min(self._workers or useful, useful)) if useful > 1 else 1
 
-        def work(thread: int, _stop: object = None) -> None:
-            scratch = filled_rows(1, self._config.vector_size, None)[0]
-            kernel(self._words, *arguments, scratch, first + thread * BLOCK, threads)
+        def work(thread: int, _stop: object) -> None:
+            kernel(first + thread * BLOCK, threads)
 
         if threads == 1:
-            work(0)
+            kernel(first, 1)
         else:
             run_on_threads([functools.partial(work, thread) for thread in range(threads)])
 

@@ -103,6 +103,9 @@ class FastTextKeyedVectors(KeyedVectors):
         """The mean of the words' vectors, each scaled to length 1. A string is split at white space."""
         return self.get_mean_vector(sentence.split() if isinstance(sentence, str) else sentence)
 
+    def adjust_vectors(self) -> None:
+        """gensim's step that composes the vocabulary's vectors. Here they always are."""
+
     def _spell(self, keys: Iterable[Any]) -> list[bytes | None]:
         return list(map(self.ngrams.hashing.spell, keys))
 

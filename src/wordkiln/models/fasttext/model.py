@@ -1,14 +1,14 @@
-"""`FastText`, and the other names of gensim.models.fasttext."""
+"""`FastText`."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from wordkiln._core.checks import StrPath, whole_number
+from wordkiln._core.checks import StrPath
 from wordkiln.corpus import Corpus
 from wordkiln.corpus.encoded import Source
-from wordkiln.errors import DivergenceError, ParameterError, UsageError
+from wordkiln.errors import ParameterError
 from wordkiln.formats import compression, fasttext
 from wordkiln.method.census import TrimRule
 from wordkiln.method.subword_config import SubwordConfig
@@ -16,29 +16,19 @@ from wordkiln.method.vocabulary import Vocabulary
 from wordkiln.method.weights import Weights
 from wordkiln.models.arguments import PhrasesArgument, constructor
 from wordkiln.models.base import Model
+from wordkiln.models.fasttext.state import SubwordState
 from wordkiln.models.state import Values
-from wordkiln.models.subword_state import SubwordState
 from wordkiln.models.word2vec import MAX_WORDS_IN_BATCH
 from wordkiln.progress import Progress
 from wordkiln.training.backend import Backend
 from wordkiln.training.subwords import SubwordBackend
 from wordkiln.vectors import KeyedVectors
-from wordkiln.vectors.subwords import FastTextKeyedVectors, load_facebook_vectors, write_fasttext
+from wordkiln.vectors.subwords import FastTextKeyedVectors
 
 if TYPE_CHECKING:
     from distributed import Client
 
-__all__ = [
-    "FastText",
-    "FastTextKeyedVectors",
-    "load_facebook_model",
-    "load_facebook_vectors",
-    "save_facebook_model",
-]
-
-# Those that a .bin file holds just as they are.
-_STORED_PARAMETERS = ("vector_size", "window", "epochs", "min_count", "sample", "min_n", "max_n", "bucket")
-_MOST_IN_HEADER = 2**31 - 1
+_NGRAM_ROWS_PER_WORD = 2.5  # In English, with the default lengths.
 
 
 class FastText(Model):
@@ -121,7 +111,8 @@ class FastText(Model):
         """See the class."""
 
     def _construct(self, given: Mapping[str, Any]) -> None:
-        _check_word_ngrams(given.get("word_ngrams", 1))
+        if given.get("word_ngrams", 1) != 1:
+            raise ParameterError("word_ngrams must be 1. To train without character n-grams, set max_n=0.")
         super()._construct(given)
 
     def _new_vectors(self) -> FastTextKeyedVectors:
@@ -133,72 +124,33 @@ class FastText(Model):
                 "FastText cannot train on a cluster: subwords need all words on one machine. "
                 "Leave out client= (--scheduler), or train without subwords."
             )
-        return SubwordBackend(super()._backend())
+        return SubwordBackend()
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """Bytes that each part of the model takes, roughly."""
+        words = (vocab_size or len(self.wv)) if self.config.has_ngrams else 0
+        rows = max(min(int(_NGRAM_ROWS_PER_WORD * words), self.bucket), len(self.wv.ngrams.vectors))
+        ngrams = {"syn0_ngrams": 4 * rows * self.vector_size}
+        return super().estimate_memory(vocab_size, (report or {}) | ngrams)
 
     @classmethod
-    def load_fasttext_format(cls, model_file: StrPath, encoding: str = "utf8") -> "FastText":
+    def load_fasttext_format(cls, model_file: compression.Source, encoding: str = "utf8") -> Self:
         """gensim 3's name for `load_facebook_model`."""
-        return load_facebook_model(model_file, encoding)
-
-
-def load_facebook_model(path: compression.Source, encoding: str = "utf-8") -> FastText:
-    """Read a fastText .bin file as a model to train on. For queries, see `load_facebook_vectors`.
-
-    The outputs of hierarchical softmax start afresh, since the file does not hold the tree they belong to.
-    """
-    file = fasttext.read(path, encoding)
-    arguments, wv = file.arguments, FastTextKeyedVectors.from_file(file)
-    is_tree = arguments.loss == fasttext.Loss.HIERARCHICAL_SOFTMAX
-    model = FastText(
-        sg=arguments.architecture == fasttext.Architecture.SKIP_GRAM,
-        hs=is_tree,
-        negative=0 if is_tree else arguments.negative,
-        **{name: getattr(arguments, name) for name in _STORED_PARAMETERS},
-    )
-    vocabulary = Vocabulary.of(wv.index_to_key, file.counts, arguments.sample)
-    wv.expandos["sample_int"] = vocabulary.keep_parts.copy()
-    weights = Weights({} if is_tree else {"syn1neg": file.outputs}, np.full(len(wv), np.inf, np.float32))
-    model._state = SubwordState(wv, Values(vocabulary, weights))
-    model._state.fitted(model.config)
-    model.corpus_total_words = file.tokens
-    return model
-
-
-def save_facebook_model(
-    model: FastText,
-    path: compression.Source,
-    encoding: str | None = None,
-    lr_update_rate: int = 100,
-    word_ngrams: int = 1,
-) -> None:
-    """Write a .bin file, from which fastText and gensim get the model's vectors for seen and unseen words.
-
-    It has a row for every bucket, so it takes `4 * bucket * vector_size` bytes or more.
-
-    Args:
-        path: A path, compressed as its suffix asks, or an open binary file.
-        encoding: It must be that in which the n-grams were cut: UTF-8, unless they came from another file.
-        lr_update_rate, word_ngrams: These are only recorded in the file.
-    """
-    if not isinstance(model, FastText):
-        raise UsageError(f"save_facebook_model() takes a FastText model, not {type(model).__name__}.")
-    if model._state.has_diverged:
-        raise DivergenceError("This model's training diverged, so it is not saved.")
-    config, (_, weights, _) = model.config, model._state.for_saving()
-    arguments = fasttext.Arguments(
-        negative=config.negative,
-        loss=fasttext.Loss.NEGATIVE_SAMPLING if config.negative else fasttext.Loss.HIERARCHICAL_SOFTMAX,
-        architecture=fasttext.Architecture.SKIP_GRAM if config.sg else fasttext.Architecture.CBOW,
-        lr_update_rate=whole_number("lr_update_rate", lr_update_rate, 1, _MOST_IN_HEADER),
-        word_ngrams=whole_number("word_ngrams", word_ngrams, 0, _MOST_IN_HEADER),
-        **{name: min(getattr(config, name), _MOST_IN_HEADER) for name in _STORED_PARAMETERS},
-    )
-    outputs = weights.matrices.get("syn1neg") if config.negative else None
-    write_fasttext(
-        model.wv, path, arguments, encoding=encoding, tokens=model.corpus_total_words, outputs=outputs
-    )
-
-
-def _check_word_ngrams(word_ngrams: object) -> None:
-    if word_ngrams != 1:
-        raise ParameterError("word_ngrams must be 1. To train without character n-grams, set max_n=0.")
+        file = fasttext.read(model_file, encoding)
+        arguments, wv = file.arguments, FastTextKeyedVectors.from_file(file)
+        is_tree = arguments.loss == fasttext.Loss.HIERARCHICAL_SOFTMAX
+        model = cls(
+            sg=arguments.architecture == fasttext.Architecture.SKIP_GRAM,
+            hs=is_tree,
+            negative=0 if is_tree else max(arguments.negative, 1),
+            **{name: getattr(arguments, name) for name in fasttext.PLAIN_ARGUMENTS},
+        )
+        vocabulary = Vocabulary.of(wv.index_to_key, file.counts, arguments.sample)
+        wv.expandos["sample_int"] = vocabulary.keep_parts.copy()
+        weights = Weights({} if is_tree else {"syn1neg": file.outputs}, np.full(len(wv), np.inf, np.float32))
+        model._state = SubwordState(wv, Values(vocabulary, weights))
+        model._state.fitted(model.config)
+        model.corpus_total_words = file.tokens
+        return model
