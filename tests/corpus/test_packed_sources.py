@@ -60,6 +60,15 @@ def test_each_file_of_an_archive_is_read_in_its_own_format(tmp_path, name):
         assert list(Corpus(file, column="t")) == SENTENCES * 3
 
 
+@settings(derandomize=True, max_examples=30, deadline=None, database=None)
+@given(st.lists(st.text("a北 \n", max_size=12), min_size=1, max_size=4), st.sampled_from(["a.zip", "a.tgz"]))
+def test_an_archive_gives_the_lines_of_its_files(tmp_path_factory, texts, name):
+    files = {f"{number}.txt": text.encode() for number, text in enumerate(texts)}
+    path = archive(tmp_path_factory.mktemp("archive") / name, files)
+    expected = [line.split() for text in texts for line in text.splitlines() if line.strip()]
+    assert list(Corpus(path)) == list(Corpus(io.BytesIO(path.read_bytes()))) == expected
+
+
 def test_text8_as_it_is_published(tmp_path):
     path = archive(tmp_path / "text8.zip", {"text8": b" a b c"})
     assert list(Corpus(path)) == [["a", "b", "c"]]
