@@ -164,4 +164,4 @@ def subword_kernels(size: int) -> Kernels:
             for word in range(block, min(block + BLOCK, len(words.input_rows))):
                 compose_word(size, words, word, moves)
 
-    return Kernels(entry(spread, size), entry(compose, size))
+    return Kernels(entry(spread), entry(compose))

@@ -16,6 +16,7 @@ import numpy as np
 from wordkiln._core.arithmetic import ceil_div
 from wordkiln._core.machine import cores_for
 from wordkiln._core.parallel import run_on_threads
+from wordkiln.corpus.encoding.encoder import release_freed_memory
 from wordkiln.errors import ParameterError
 from wordkiln.kernels.subwords import BLOCK, Words, subword_kernels
 from wordkiln.method.curvature import CurvatureGauge
@@ -108,6 +109,7 @@ class SubwordSession:
         table, links = link(table, [table.hashing.spell(keys[row]) for row in rows.tolist()])
         table = dataclasses.replace(table, vectors=np.require(table.vectors, np.float32, ["C", "A", "W"]))
         keep_table(weights, table)
+        release_freed_memory()
         last_vectors, last_parts = (filled_rows(len(rows), size, 0) for _ in range(2))
         self._words = Words(weights[INPUTS], rows, table.vectors, *links, updates, last_vectors, last_parts)
         reach = task.config.reach(corpus.longest_sentence)
