@@ -58,7 +58,7 @@ class Rig:
         drawn, syn1neg = self.trainer.scratch.negatives, self.trainer.matrices.syn1neg
 
         def row_at(address):
-            for rows in syn1neg.copies, syn1neg.shared:
+            for rows in syn1neg.copies, syn1neg.rows:
                 if 0 <= address - rows.ctypes.data < rows.nbytes:
                     return int(address - rows.ctypes.data) // rows.strides[0]
             raise AssertionError("A negative lies outside its matrix.")

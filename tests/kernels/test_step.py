@@ -8,6 +8,7 @@ from kernel_rig import Rig
 
 from wordkiln._core.jit import entry
 from wordkiln.kernels.rows import Matrix, copy_hot_rows, merge_hot_rows
+from wordkiln.training.threads import staging
 
 # Of a weight, after some hundred steps that move it by up to 1; float32 and the sigmoid account for it.
 TOLERANCE = 1e-5
@@ -91,6 +92,25 @@ def test_private_rows_with_locks_and_rates(mode):
     assert np.array_equal(rig.weights["vectors"][locks == 0], rig.start["vectors"][locks == 0])
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_staged_rows_give_the_same_bits(threads, monkeypatch):
+    monkeypatch.setattr(staging, "WRITE_BACK_SECONDS", -1)
+    text, parameters = (
+        [*sentences(), list(range(1500))],
+        {"sg": 1, "hs": 1, "negative": 3, "threads": threads},
+    )
+    plain, staged = (Rig(text, vector_size=17, compute_loss=True, **parameters) for _ in range(2))
+    plain.train()
+    with staging.staged_rows([staged.trainer], tokens=1200 * staging.TOKENS_PER_ROW) as catch_up:
+        staged.train()
+        for name, matrix in staged.weights.items():
+            assert np.array_equal(matrix[:1200], staged.start[name][:1200])
+        catch_up()
+        assert np.array_equal(staged.weights["vectors"], plain.weights["vectors"])
+        staged.train(), plain.train()
+    assert all(np.array_equal(staged.weights[name], plain.weights[name]) for name in plain.weights)
+
+
 @pytest.mark.parametrize("sg", [0, 1])
 def test_a_tree_60_deep(sg):
     counts = 2 ** np.arange(61)
@@ -103,7 +123,7 @@ def test_a_tree_60_deep(sg):
 def _merge(matrix, theirs, mine):
     copy_hot_rows(16, matrix)
     for column in range(16):
-        matrix.shared[0, column] += theirs[column]
+        matrix.rows[0, column] += theirs[column]
         matrix.copies[0, column] += mine[column]
     merge_hot_rows(16, matrix)
 
@@ -122,7 +142,7 @@ def _merge(matrix, theirs, mine):
 def test_merge_leaves_out_what_others_did(theirs, mine, merged):
     weights = np.ones((3, 16), np.float32)
     _merge(
-        Matrix(*weights[:, None], np.ones(1)),
+        Matrix(weights[:1], weights[:0], weights[1:2], weights[2:], np.ones(1)),
         np.pad(np.float32(theirs), (0, 14)),
         np.pad(np.float32(mine), (0, 14)),
     )

@@ -59,8 +59,10 @@ def _copy_path(
     with simd.loop(I64(0), depth, LINKS) as done:
         links, ones = paths.load(builder.add(start, done), LINKS), narrow([1] * LINKS)
         nodes = builder.zext(builder.lshr(links, ones), wide)
-        is_hot = builder.icmp_signed("<", nodes, spread(syn1.copies.length).value)
-        rows = builder.select(is_hot, addresses(syn1.copies, nodes), addresses(syn1.shared, nodes))
+        rows = addresses(syn1.rows, nodes)
+        for nearer in syn1.staged, syn1.copies:
+            is_there = builder.icmp_signed("<", nodes, spread(nearer.length).value)
+            rows = builder.select(is_there, addresses(nearer, nodes), rows)
         labels = builder.sitofp(builder.and_(links, ones), ir.VectorType(F32, LINKS))
         outputs.rows.store(builder.add(at, done), rows)
         outputs.labels.store(builder.add(at, done), labels)

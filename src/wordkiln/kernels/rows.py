@@ -1,7 +1,8 @@
 """Where a thread trains each row of a matrix.
 
 Threads that write the same few rows run slower than one. So each trains its own copy of the hot rows, which
-come first in a matrix, and merges it after a job. All other rows are trained where they lie.
+come first in a matrix, and merges it after a job. The other rows are shared: the frequent ones in
+aligned memory, if the caller has staged them there, and the rest where they lie.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from llvmlite import ir
 from numba import uint64
 
 from wordkiln._core.jit import helper
-from wordkiln.kernels.intrinsics import Fields, row_intrinsic
+from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic
 from wordkiln.kernels.simd import I64, Simd
 
 # The processor follows a longer row by itself.
@@ -21,7 +22,9 @@ MOST_PREFETCHED_FLOATS = 512
 class Matrix(NamedTuple):
     """One thread's view of a matrix."""
 
-    shared: np.ndarray
+    rows: np.ndarray
+    staged: np.ndarray
+    """Stands in for the first of `rows`, on all threads."""
     copies: np.ndarray
     """The hot rows, to be trained."""
     originals: np.ndarray
@@ -37,9 +40,18 @@ def of_row(values: np.ndarray, row: int) -> float:
 
 
 def address_of(simd: Simd, matrix: Fields, row: ir.Value) -> ir.Value:
+    return _first_choice(simd, matrix.copies, row, _shared_address(simd, matrix, row))
+
+
+def _shared_address(simd: Simd, matrix: Fields, row: ir.Value) -> ir.Value:
+    return _first_choice(simd, matrix.staged, row, matrix.rows.row(row))
+
+
+def _first_choice(simd: Simd, rows: Array, row: ir.Value, otherwise: ir.Value) -> ir.Value:
+    """The address of `row` in `rows`, if that has so many."""
     builder = simd.builder
-    copy = builder.add(matrix.copies.address, builder.mul(row, matrix.copies.row_bytes))
-    return builder.select(builder.icmp_signed("<", row, matrix.copies.length), copy, matrix.shared.row(row))
+    address = builder.add(rows.address, builder.mul(row, rows.row_bytes))
+    return builder.select(builder.icmp_signed("<", row, rows.length), address, otherwise)
 
 
 row_address = row_intrinsic(address_of)
@@ -53,7 +65,7 @@ def prefetch_row(simd: Simd, address: ir.Value) -> None:
 @row_intrinsic
 def copy_hot_rows(simd: Simd, matrix: Fields) -> None:
     with simd.loop(I64(0), matrix.copies.length) as row:
-        simd.copy(matrix.shared.row(row), matrix.originals.row(row))
+        simd.copy(_shared_address(simd, matrix, row), matrix.originals.row(row))
         simd.copy(matrix.originals.row(row), matrix.copies.row(row))
 
 
@@ -64,7 +76,8 @@ def merge_hot_rows(simd: Simd, matrix: Fields) -> None:
     A plain sum of the changes overshoots, and ends in NaN at 8 threads.
     """
     with simd.loop(I64(0), matrix.copies.length) as row:
-        theirs, mine, before = (rows.row(row) for rows in (matrix.shared, matrix.copies, matrix.originals))
+        theirs = _shared_address(simd, matrix, row)
+        mine, before = matrix.copies.row(row), matrix.originals.row(row)
         overlap, squares = simd.total(), simd.total()
         for piece in simd.pieces():
             old = simd.load(before, piece)

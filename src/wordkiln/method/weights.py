@@ -13,6 +13,7 @@ from wordkiln.method.rates import start_scale
 from wordkiln.method.vocabulary import Vocabulary, taken
 
 CACHE_LINE_FLOATS = 16
+HUGE_PAGE_FLOATS = 2**19
 MAX_VOCABULARY = 100_000_000
 # Trained weights stay under 100 or so.
 RUNAWAY = 1e3
@@ -169,8 +170,10 @@ def check_fits(config: Config, words: int) -> None:
 
 def filled_rows(rows: int, size: int, value: float | None) -> np.ndarray:
     """A float32 matrix that starts on a cache line. With `value` None it is left unfilled."""
-    buffer = np.empty(rows * size + CACHE_LINE_FLOATS, np.float32)
-    start = -(buffer.ctypes.data // 4) % CACHE_LINE_FLOATS
+    # NumPy asks for huge pages for a large array. The first rows, which are trained most, must be on one too.
+    alignment = HUGE_PAGE_FLOATS if rows * size >= HUGE_PAGE_FLOATS else CACHE_LINE_FLOATS
+    buffer = np.empty(rows * size + alignment, np.float32)
+    start = -(buffer.ctypes.data // 4) % alignment
     matrix = buffer[start : start + rows * size].reshape(rows, size)
     if value is not None:
         matrix.fill(value)

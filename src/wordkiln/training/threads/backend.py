@@ -12,6 +12,7 @@ from wordkiln.training.schedule import Epoch, Job
 from wordkiln.training.task import Tally, Task
 from wordkiln.training.threads.plan import Plan, ThreadState
 from wordkiln.training.threads.runner import train_jobs
+from wordkiln.training.threads.staging import staged_rows
 
 # With fewer jobs for each thread, the merges cost more quality than the threads save time.
 LEAST_JOBS_PER_THREAD = 8
@@ -41,7 +42,7 @@ class ThreadSession:
         self.threads = machine.cores_for(min(task.workers or useful, useful))
         self._plan, self._progress = plan, progress
         busiest = weights[INPUTS][: MATRICES[INPUTS].hot_rows]
-        self._watch = functools.partial(check_bounded, busiest, task.bound, task.config.alpha)
+        self._check_divergence = functools.partial(check_bounded, busiest, task.bound, task.config.alpha)
         self._states = [ThreadState(plan, weights, self.threads) for _ in range(self.threads)]
         if self.steps:
             self._states[0].compile()
@@ -49,7 +50,13 @@ class ThreadSession:
     def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
         jobs = (self._plan.jobs.job(epoch, step) for step in steps)
         trainers = [functools.partial(self._train_job, state) for state in self._states]
-        return train_jobs(trainers, jobs, deadline, self._watch)
+        with staged_rows(self._states, len(steps) * self._plan.jobs.size) as catch_up:
+
+            def watch() -> None:
+                catch_up()
+                self._check_divergence()
+
+            return train_jobs(trainers, jobs, deadline, watch)
 
     def update_weights(self) -> None:
         """The threads train them where they lie."""

@@ -1,5 +1,7 @@
 """The bridge from a task to the compiled kernel."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from wordkiln._core.arithmetic import ceil_div
@@ -72,9 +74,16 @@ class ThreadState:
         def matrix(name: str) -> Matrix:
             shared = trained[name] if name in trained else padded_rows(0, size)
             hot = min(len(shared), MATRICES[name].hot_rows) if threads > 1 else 0
-            return Matrix(shared, padded_rows(hot, size), padded_rows(hot, size), plan.rates[name])
+            return Matrix(
+                shared, padded_rows(0, size), padded_rows(hot, size), padded_rows(hot, size), plan.rates[name]
+            )
 
         self.matrices = Matrices._make(map(matrix, Matrices._fields))
+
+    def stage(self, stand_ins: Sequence[np.ndarray]) -> None:
+        """Train these in place of the first rows of each matrix."""
+        pairs = zip(self.matrices, stand_ins, strict=True)
+        self.matrices = Matrices._make(matrix._replace(staged=staged) for matrix, staged in pairs)
 
     def train(self, job: Job) -> Tally:
         kept, losses = zip(*map(self._train_and_merge, job.parts(self._merges)), strict=True)

@@ -1,0 +1,67 @@
+"""Aligned stand-ins for the frequent rows, for as long as the threads train.
+
+A row of 100 floats seldom starts on a cache line, and training such rows takes a tenth longer. Most of the
+work goes to the first few thousand, so only those are moved, and a small call moves none.
+"""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from wordkiln._core.parallel import uninterrupted
+from wordkiln.method.weights import CACHE_LINE_FLOATS, padded_rows, padded_width
+from wordkiln.training.threads.plan import ThreadState
+
+MOST_BYTES = 8 << 20
+# A row is worth moving for this many tokens of the text.
+TOKENS_PER_ROW = 200
+LEAST_TOKENS = 20_000
+# What a save or a query from another thread sees is no older than this.
+WRITE_BACK_SECONDS = 0.5
+
+
+@contextlib.contextmanager
+def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable[[], None]]:
+    """Have `states` train `tokens` tokens on stand-ins, which are written back at the end.
+
+    It gives a function to call often meanwhile, which keeps the weights from falling far behind.
+    """
+    matrices = [matrix.rows for matrix in states[0].matrices]
+    stand_ins = [padded_rows(_rows_worth_staging(matrix, tokens), matrix.shape[1]) for matrix in matrices]
+    pairs = [
+        (matrix[: len(staged)], staged[:, : matrix.shape[1]])
+        for matrix, staged in zip(matrices, stand_ins, strict=True)
+        if len(staged)
+    ]
+    due = time.monotonic() + WRITE_BACK_SECONDS
+
+    def write_back() -> None:
+        for own, staged in pairs:
+            own[:] = staged
+
+    def catch_up() -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            write_back()
+            due = time.monotonic() + WRITE_BACK_SECONDS
+
+    for own, staged in pairs:
+        staged[:] = own
+    try:
+        for state in states:
+            state.stage(stand_ins)
+        yield catch_up
+    finally:
+        if pairs:
+            uninterrupted(write_back)
+        for state in states:
+            state.stage([padded_rows(0, 1)] * len(stand_ins))
+
+
+def _rows_worth_staging(matrix: np.ndarray, tokens: int) -> int:
+    line = 4 * CACHE_LINE_FLOATS
+    if tokens < LEAST_TOKENS or matrix.ctypes.data % line == matrix.strides[0] % line == 0:
+        return 0
+    return min(len(matrix), tokens // TOKENS_PER_ROW, MOST_BYTES // (4 * padded_width(matrix.shape[1])))
