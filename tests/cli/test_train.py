@@ -88,7 +88,7 @@ def test_bad_input_gives_one_message_and_writes_nothing(run, tmp_path, arguments
 def test_a_resumed_run_says_so(run):
     command = "train", "corpus.txt", "--checkpoint", "run", "-o", "run/m.kiln", *SMALL
     assert "Resumed" not in run(*command)[1]
-    assert "Resumed after 120,000 words" in run(*command)[1]
+    assert "Resumed after 480,000 words" in run(*command)[1]
 
 
 def test_redirected_input_is_not_overwritten(run, tmp_path):

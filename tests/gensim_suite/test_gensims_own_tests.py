@@ -22,6 +22,7 @@ LEFT_OUT = {
     "test_train_warning": LOG,
     "test_build_vocab_warning": "strings as sentences are an error here, not a warning",
     "test_predict_output_word": "expects an error under hierarchical softmax, where we predict",
+    "test_evaluate_word_analogies": "expects similarity_function to be ignored, as gensim ignores it",
     "test_vocab": "reads the private attribute 'code'",
     "test_load_word2vec_format_basic": "calls gensim's private reader",
     "test_load_word2vec_format_limit": "calls gensim's private reader",

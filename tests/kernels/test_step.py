@@ -14,6 +14,11 @@ from wordkiln.training.threads import staging
 TOLERANCE = 1e-5
 
 
+@pytest.fixture(autouse=True)
+def blocks_on_few_words(monkeypatch):
+    monkeypatch.setattr("wordkiln.training.threads.plan.LEAST_VARIETY", 0)
+
+
 def sentences(words=40):
     rng = np.random.default_rng(1)
     return [(rng.zipf(1.3, length) % words).tolist() for length in (1, 2, 3, 30, 0, 45, 8, 1)]
@@ -77,6 +82,11 @@ def test_other_parameters(parameters):
 def test_blocks_shrink_as_the_rate_rises(rate, block):
     rig = Rig(sentences(), sg=1, window=8, vector_size=17, compute_loss=True)
     assert_equals_reference(rig, rate=rate, block=block)
+
+
+def test_repetitive_text_is_trained_a_word_at_a_time(monkeypatch):
+    monkeypatch.undo()
+    assert_equals_reference(Rig(sentences(), sg=1, vector_size=17, compute_loss=True), block=1)
 
 
 def test_blocks_shrink_where_one_word_is_drawn_many_times():

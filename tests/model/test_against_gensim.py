@@ -28,7 +28,8 @@ def rule(word, count, min_count):
 )
 @pytest.mark.parametrize("trim_rule", [None, rule])
 def test_vocabulary(parameters, trim_rule):
-    ours, theirs = Word2Vec(vector_size=4, **parameters), gensim.models.Word2Vec(vector_size=4, **parameters)
+    ours = Word2Vec(vector_size=4, adaptive=False, **parameters)
+    theirs = gensim.models.Word2Vec(vector_size=4, **parameters)
     for update, part in (False, LEE[:200]), (True, LEE[200:]):
         for model in ours, theirs:
             model.build_vocab(part, update=update, trim_rule=trim_rule)

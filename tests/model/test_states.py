@@ -15,7 +15,7 @@ from wordkiln.models.phrases import npmi_scorer
 from wordkiln.progress import Progress
 
 SENTENCES = topic_sentences()
-SMALL = {"vector_size": 17, "compute_loss": True, "workers": 1}
+SMALL = {"vector_size": 17, "compute_loss": True, "workers": 1, "epochs": 5}
 
 
 def train(model, sentences=SENTENCES, epochs=1, **more):

@@ -17,7 +17,7 @@ from wordkiln.models.callbacks import CallbackAny2Vec
 from wordkiln.progress import Progress
 
 SENTENCES = topic_sentences()
-SMALL = {"vector_size": 17, "compute_loss": True, "sample": 0}
+SMALL = {"vector_size": 17, "compute_loss": True, "sample": 0, "epochs": 5}
 
 
 def train_more(model, sentences, epochs=5, **more):

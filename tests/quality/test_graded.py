@@ -27,9 +27,10 @@ def gensim_score(sg=0, hs=0, **parameters):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_as_good_as_gensim(mode):
-    assert our_score(**MODES[mode]) > gensim_score(**MODES[mode]) - NOISE
+    assert our_score(adaptive=False, **MODES[mode]) > gensim_score(**MODES[mode]) - NOISE
 
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_rate_that_is_a_third_too_low_is_noticed(mode):
-    assert our_score(alpha=0.025 * 2 / 3, **MODES[mode]) < gensim_score(**MODES[mode]) - NOISE
+    spoiled = our_score(adaptive=False, alpha=0.025 * 2 / 3, **MODES[mode])
+    assert spoiled < gensim_score(**MODES[mode]) - NOISE

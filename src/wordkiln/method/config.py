@@ -32,7 +32,7 @@ class Config:
     vector_size: int = parameter(100, int, "Numbers in each vector.", 1, 100_000)
     window: int = parameter(5, int, "Most context words on each side.", 1, 10**9)
     min_count: int = parameter(5, int, "Words seen less often are left out.")
-    epochs: int = parameter(5, int, "Passes over the corpus.", 1)
+    epochs: int = parameter(5, int, "Passes over the corpus. Unless set, a small corpus gets up to 20.", 1)
     alpha: float = parameter(0.025, float, "The learning rate at the start.")
     min_alpha: float = parameter(0.0001, float, "The learning rate at the end.")
     sample: float = parameter(
@@ -40,9 +40,11 @@ class Config:
     )
     ns_exponent: float = parameter(0.75, float, "Negatives are drawn by count to this power.", -100, 100)
     cbow_mean: int = parameter(1, int, "1 for the mean of the context, 0 for its sum.", high=1)
-    average_error: bool = parameter(False, bool, "Divide CBOW's error among the context words.", high=1)
+    average_error: bool = parameter(
+        None, bool, "Divide CBOW's error among the context words: on with cbow_mean=0.", high=1
+    )
     shrink_windows: bool = parameter(True, bool, "Draw each window's radius from 1..window.", high=1)
-    adaptive: bool = parameter(False, bool, "Give each row a learning rate of its own.", high=1)
+    adaptive: bool = parameter(True, bool, "Give each row a learning rate of its own.", high=1)
     position_weights: bool = parameter(False, bool, "CBOW weighs each place in the window.", high=1)
     shuffle: bool = parameter(False, bool, "Visit the corpus in a new order each epoch.", high=1)
     add_outputs: bool = parameter(False, bool, "Add each word's output vector to its vector.", high=1)
@@ -58,6 +60,8 @@ class Config:
             value = getattr(self, field.name)
             if field.name == "negative" and value is None:
                 value = 0 if self.hs else 5
+            elif field.name == "average_error" and value is None:
+                value = not self.cbow_mean
             elif field.name == "sample" and value is None:
                 value = 0
             elif field.name == "seed" and value is None:
@@ -82,6 +86,10 @@ class Config:
     def has_ngrams(self) -> bool:
         """Whether words share character n-grams."""
         return False
+
+    @property
+    def architecture(self) -> str:
+        return "skip-gram" if self.sg else "cbow"
 
     def reach(self, longest_sentence: int) -> int:
         """The most words that a window has on one side, in sentences up to this long."""

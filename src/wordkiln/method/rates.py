@@ -1,33 +1,140 @@
-"""Each row's learning rate, as a multiple of the schedule's."""
+"""Each row's learning rate, as a multiple of the schedule's. docs/method.md gives the reasons."""
+
+import weakref
+from typing import NamedTuple
 
 import numpy as np
 
+from wordkiln._core.arithmetic import ceil_div
 from wordkiln.method.config import Config
+from wordkiln.method.sampling import noise_probabilities
+from wordkiln.method.subword_rates import subword_rates
 from wordkiln.method.vocabulary import Vocabulary
 
+# A row that is trained this often in its life learns at the schedule's rate, and a rarer one faster.
+ENOUGH_UPDATES = {"cbow": 40_000, "skip-gram": 10_000}
+MOST_RATE = {"cbow": 12, "skip-gram": 6}
+OUTPUT_SHARE = 0.5
+# Those figures hold up to this many words in a window.
+USUAL_CONTEXT = 11
 # Every position trains the position weights, so they learn far more slowly than a word.
 POSITION_RATE = 0.02
-# A row that a run meets this often or more learns at the schedule's rate.
-ENOUGH_UPDATES = {"cbow": 40_000, "skip-gram": 20_000}
-MOST_RATE = {"cbow": 8, "skip-gram": 4}
+# An output that is drawn many times for one target is pushed as hard as by this many draws.
+MOST_DRAWS = 2
+# From this unevenness on, the input vectors start at their full scale.
+UNEVEN = 10
+# A small corpus is read until this many tokens are trained.
+WANTED_TOKENS = 25_000_000
+MOST_EPOCHS = 20
 
 
-def row_rates(config: Config, vocabulary: Vocabulary, passes: np.ndarray) -> dict[str, np.ndarray]:
+class Lesson(NamedTuple):
+    """What the corpus of one call has to teach."""
+
+    rows: np.ndarray
+    """Of its words."""
+    shares: np.ndarray
+    """For each of those: how much of the word's count is in this corpus, up to 1."""
+    share: float
+    """The same, of all words together."""
+    context: float
+    """The words in a window, on average."""
+
+
+class Frequencies(NamedTuple):
+    """How often an epoch over the vocabulary's whole text trains each row."""
+
+    words: np.ndarray
+    nodes: np.ndarray
+    unevenness: float
+    """1 if all words are equally frequent, 2 or 3 in walks on a graph, and 10 or more in text."""
+
+    @property
+    def variety(self) -> float:
+        """The number of equally frequent words among which two tokens would be the same as often."""
+        return len(self.words) / self.unevenness
+
+
+_FREQUENCIES: "weakref.WeakKeyDictionary[Vocabulary, Frequencies]" = weakref.WeakKeyDictionary()
+
+
+def frequencies(vocabulary: Vocabulary) -> Frequencies:
+    """Made once for a vocabulary, so that a small call stays cheap."""
+    if vocabulary not in _FREQUENCIES:
+        words, nodes = np.maximum(vocabulary.counts * vocabulary.keep, 1), np.zeros(0)
+        if vocabulary.tree:
+            starts, links = vocabulary.tree.paths
+            rows = len(vocabulary.tree.node_links) + 1
+            nodes = np.maximum(np.bincount(links >> 1, np.repeat(words, np.diff(starts)), rows), 1)
+        unevenness = float(np.mean(words**2) / np.mean(words) ** 2) if len(words) else 1.0
+        _FREQUENCIES[vocabulary] = Frequencies(words.astype(np.float32), nodes.astype(np.float32), unevenness)
+    return _FREQUENCIES[vocabulary]
+
+
+def row_rates(
+    config: Config, vocabulary: Vocabulary, passes: np.ndarray, lesson: Lesson
+) -> dict[str, np.ndarray]:
     """By the name of the matrix. One value may stand for all rows, and a matrix that is not named has 1."""
     rates = {"positions": np.array([POSITION_RATE])}
-    if config.adaptive:
-        architecture = "skip-gram" if config.sg else "cbow"
-        updates = np.maximum(vocabulary.counts * vocabulary.keep, 1) * (config.epochs + passes)
-        factors = np.clip(np.sqrt(ENOUGH_UPDATES[architecture] / updates), 1, MOST_RATE[architecture])
-        rates |= {"vectors": factors, "syn1neg": factors / 2}
+    if config.adaptive and config.has_ngrams:
+        rates |= subword_rates(config, frequencies(vocabulary).words * (passes + config.epochs))
+    elif config.adaptive:
+        rates |= _adaptive_rates(config, frequencies(vocabulary), passes, lesson)
+    # The draws for one target all see the output as it was before any of them, and so would overshoot.
+    if config.negative and config.negative * vocabulary.noise(config.ns_exponent).likeliest > MOST_DRAWS:
+        draws = config.negative * noise_probabilities(vocabulary.counts, config.ns_exponent)
+        rates["syn1neg"] = np.minimum(rates.get("syn1neg", 1), MOST_DRAWS / np.maximum(draws, 1e-9))
     return rates
 
 
-def start_scale(config: Config) -> float:
-    """Input vectors start uniform in ±start_scale/size."""
-    return 10 if config.adaptive else 1
+def _adaptive_rates(
+    config: Config, counted: Frequencies, passes: np.ndarray, lesson: Lesson
+) -> dict[str, np.ndarray]:
+    # Where all words are about as frequent as each other, one rate suits them all.
+    most = min(MOST_RATE[config.architecture], counted.unevenness)
+    input_pace, output_pace = _paces(config, lesson.context)
+
+    def boosts(updates: np.ndarray) -> np.ndarray:
+        return np.minimum(np.sqrt(ENOUGH_UPDATES[config.architecture] / updates), np.float32(most))
+
+    # A word that has been trained before must not forget a large text for a small one.
+    freedom = (passes == 0).astype(np.float32)
+    freedom[lesson.rows] = np.maximum(freedom[lesson.rows], lesson.shares)
+    words = boosts(counted.words * (passes + config.epochs)) * freedom
+    rates = {"vectors": np.maximum(words / input_pace, 1)}
+    if config.negative:
+        rates["syn1neg"] = np.maximum(words * (OUTPUT_SHARE / output_pace), 1)
+    if config.hs:
+        earlier = typical_passes(passes, lesson)
+        nodes = boosts(counted.nodes * (earlier + config.epochs)) * (lesson.share if earlier else 1)
+        rates["syn1"] = np.maximum(nodes * (OUTPUT_SHARE / output_pace), 1)
+    return rates
+
+
+def typical_passes(passes: np.ndarray, lesson: Lesson) -> float:
+    """The history of the tree's nodes, which have none of their own."""
+    return float(np.percentile(passes[lesson.rows], 75, method="higher")) if len(lesson.rows) else 0.0
+
+
+def _paces(config: Config, context: float) -> tuple[float, float]:
+    """How many times as fast as by default the parameters already move the inputs, and the outputs."""
+    pace = max(1.0, (config.alpha + config.min_alpha) / (Config.alpha + Config.min_alpha))
+    if config.sg:
+        pace *= max(1.0, context / USUAL_CONTEXT)
+    elif not config.cbow_mean:
+        return pace * (1 if config.average_error else context), pace * context
+    return pace, pace
+
+
+def start_scale(config: Config, vocabulary: Vocabulary) -> float:
+    """Input vectors start uniform in ±start_scale/size, and so never beyond ±1/sqrt(size)."""
+    if not config.adaptive or config.has_ngrams:
+        return 1
+    return max(1.0, config.vector_size**0.5 * min(1.0, frequencies(vocabulary).unevenness / UNEVEN))
 
 
 def default_epochs(config: Config, tokens: int) -> int:
     """For a corpus of `tokens`, where the user has not chosen."""
-    return Config.epochs
+    if not config.adaptive:
+        return Config.epochs
+    return min(max(ceil_div(WANTED_TOKENS, max(tokens, 1)), Config.epochs), MOST_EPOCHS)

@@ -15,6 +15,7 @@ from wordkiln.method.vocabulary import Vocabulary, taken
 CACHE_LINE_FLOATS = 16
 HUGE_PAGE_FLOATS = 2**19
 MAX_VOCABULARY = 100_000_000
+ROWS_AT_ONCE = 1024
 # Trained weights stay under 100 or so.
 RUNAWAY = 1e3
 
@@ -68,7 +69,7 @@ class Weights:
     def start(cls, config: Config, vocabulary: Vocabulary) -> "Weights":
         """Untrained weights."""
         check_fits(config, len(vocabulary))
-        inputs = random_vectors(config, len(vocabulary))
+        inputs = random_vectors(config, vocabulary)
         return cls({INPUTS: inputs}, np.zeros(len(vocabulary), np.float32)).completed(config, vocabulary)
 
     def __getitem__(self, name: str) -> np.ndarray:
@@ -91,6 +92,14 @@ class Weights:
                 rows = filled_rows(len(sources), matrix.shape[1], None)
                 matrices[name] = taken(matrix, sources, MATRICES[name].start, rows)
         return Weights(matrices, taken(self.passes, sources, np.inf), self.extras)
+
+    def note_imported(self, rows: np.ndarray) -> None:
+        """Of `rows`, find the untrained ones that no random start explains: a script has written them."""
+        untrained = rows[self.passes[rows] == 0]
+        inputs = self[INPUTS]
+        for part in np.array_split(untrained, len(untrained) // ROWS_AT_ONCE + 1):
+            is_large = np.abs(inputs[part]).max(axis=1) > np.float32(1.001 / inputs.shape[1] ** 0.5)
+            self.passes[part[is_large]] = np.inf
 
     def completed(self, config: Config, vocabulary: Vocabulary) -> "Weights":
         """With every matrix and row that `config` trains."""
@@ -189,14 +198,14 @@ def padded_rows(rows: int, size: int) -> np.ndarray:
     return filled_rows(rows, padded_width(size), 0)
 
 
-def random_vectors(config: Config, words: int, earlier_words: int = 0) -> np.ndarray:
-    """Where the input vectors of `words` new words start: uniform in ±start_scale/size."""
-    vectors = filled_rows(words, config.vector_size, None)
-    seed = [config.seed, earlier_words] if earlier_words else config.seed
+def random_vectors(config: Config, vocabulary: Vocabulary, added: int | None = None) -> np.ndarray:
+    """Where the inputs of the vocabulary's words start, or those of `added` more words."""
+    vectors = filled_rows(len(vocabulary) if added is None else added, config.vector_size, None)
+    seed = config.seed if added is None else [config.seed, len(vocabulary)]
     np.random.default_rng(seed).random(dtype=np.float32, out=vectors)
     vectors *= 2
     vectors -= 1
-    vectors /= config.vector_size / start_scale(config)
+    vectors /= config.vector_size / start_scale(config, vocabulary)
     return vectors
 
 

@@ -14,6 +14,7 @@ from wordkiln.corpus.encoded import Source
 from wordkiln.errors import CorpusError
 from wordkiln.evaluation.usability import why_unusable
 from wordkiln.method.config import Config
+from wordkiln.method.vocabulary import NEW
 from wordkiln.models.callbacks import notify
 from wordkiln.models.holdout import TrainingPart
 from wordkiln.models.state import ModelState, Values
@@ -135,6 +136,10 @@ class Fitting:
         corpus, config = self.corpus.get(), self.config()
         with self.state.training(config) as self._values:
             vocabulary, weights, _ = self._values
+            is_new_run = not self._task and not self.model.interruption
+            if is_new_run and config.adaptive and not config.has_ngrams:
+                rows = vocabulary.rows_of(corpus.words()) if self.corpus.rows is None else self.corpus.rows
+                weights.note_imported(rows[rows != NEW])
             options: dict[str, Any] = {
                 "locks": self.state.locks,
                 "workers": self.workers,

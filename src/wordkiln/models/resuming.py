@@ -47,7 +47,8 @@ def interruption_of(contents: storage.Contents, config_class: type[Config]) -> I
 
 def _take_defaults(stored: dict[str, Any], parameters: Parameters, state: ModelState) -> None:
     """A run that began in version 1 goes on under the defaults and presets that it began with."""
-    passes = state.current().weights.passes
+    vocabulary, weights, _ = state.current()
+    passes = weights.passes
     if (np.isfinite(passes) & (passes > 0)).any():
         return  # This model has been trained under today's, and so cannot be where that run started.
     before = parameters.config(alpha=1, min_alpha=0)
@@ -55,7 +56,7 @@ def _take_defaults(stored: dict[str, Any], parameters: Parameters, state: ModelS
     after = parameters.config(alpha=1, min_alpha=0)
     if len(passes) and before.adaptive != after.adaptive:
         # The two rules start their vectors at different scales.
-        is_untouched = (state.current().weights[INPUTS] == random_vectors(before, len(passes))).all(axis=1)
+        is_untouched = (weights[INPUTS] == random_vectors(before, vocabulary)).all(axis=1)
         state.wv.vectors = np.where(
-            is_untouched[:, None], random_vectors(after, len(passes)), state.wv.vectors
+            is_untouched[:, None], random_vectors(after, vocabulary), state.wv.vectors
         )

@@ -117,7 +117,7 @@ class ModelState:
             check_fits(config, len(known) + len(new))
             rows[new] = len(known) + np.arange(len(new))
             words = [addition.keys[i] for i in new]
-            self.wv.add_vectors(words, self._first_vectors(config, words, len(known)))
+            self.wv.add_vectors(words, self._first_vectors(config, words, known))
             self.wv.allocate_vecattrs(["count", "sample_int"], [np.int64, np.uint32])
             self.wv.expandos["count"] = np.concatenate((known.counts + more_counts, addition.counts[new]))
             self.wv.expandos["sample_int"][rows] = addition.keep_parts
@@ -161,8 +161,8 @@ class ModelState:
             self._publish(config)
         return self.current()
 
-    def _first_vectors(self, config: Config, words: list[Word], earlier_words: int) -> np.ndarray:
-        return random_vectors(config, len(words), earlier_words)
+    def _first_vectors(self, config: Config, words: list[Word], known: Vocabulary) -> np.ndarray:
+        return random_vectors(config, known, len(words))
 
     def _publish(self, config: Config) -> None:
         """Bring `wv` up to date, where it stands apart from the inputs."""

@@ -47,7 +47,7 @@ class Word2Vec(Model):
         negative: Negative words for each target: 5, or 0 with `hs=1`.
         ns_exponent: Negatives are drawn by their count to this power.
         cbow_mean: 1 for the mean of the context, 0 for its sum.
-        epochs: Passes over the corpus.
+        epochs: Passes over the corpus. Unless it is given, a corpus under 5M tokens gets more, up to 20.
         trim_rule: `rule(word, count, min_count)` returns `utils.RULE_KEEP`, `RULE_DISCARD` or `RULE_DEFAULT`.
         sorted_vocab: 1 orders words by count, 0 by first appearance.
         compute_loss: Fill `losses` with each epoch's loss.
@@ -57,7 +57,7 @@ class Word2Vec(Model):
         shrink_windows: Draw each window's radius from 1..window.
         adaptive: Give each row a learning rate of its own. False is the textbook rule, as gensim trains.
         position_weights: CBOW learns a weight for each place in the window.
-        average_error: Divide CBOW's error among the context words.
+        average_error: Divide CBOW's error among the context words. On by default with `cbow_mean=0`.
         shuffle: Visit the corpus in a new order each epoch.
         add_outputs: Publish each word's input plus its output as its vector.
         holdout: Keep this share of the sentences back, such as 0.02, and score each epoch on them. The

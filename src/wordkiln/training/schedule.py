@@ -51,6 +51,10 @@ class Epoch(NamedTuple):
         whole = cls(seed, config.alpha, config.min_alpha)
         return whole.part(number / config.epochs, (number + 1) / config.epochs)
 
+    @property
+    def mean_rate(self) -> float:
+        return (self.first_rate + self.last_rate) / 2
+
     def part(self, start: float, stop: float) -> "Epoch":
         """The stretch between two fractions of this epoch."""
         fall = self.last_rate - self.first_rate

@@ -8,7 +8,8 @@ import numpy as np
 
 from wordkiln.errors import ParameterError
 from wordkiln.method.config import Config
-from wordkiln.method.rates import row_rates
+from wordkiln.method.decay import NO_DECAY, Decay, row_decay
+from wordkiln.method.rates import Lesson, row_rates
 from wordkiln.method.vocabulary import NEW, Vocabulary, Word
 from wordkiln.method.weights import Weights
 
@@ -43,6 +44,8 @@ class Task:
     """The share of its error that each word takes; one value may stand for all."""
     rates: dict[str, np.ndarray]
     """See `row_rates`."""
+    decay: Decay = NO_DECAY
+    """A back end applies it before the first step of each epoch."""
     workers: int | None = None
     """Most threads to use; None for all cores."""
     bound: float = math.inf
@@ -61,14 +64,12 @@ class Task:
         rows: np.ndarray | None = None,
     ) -> "Task":
         """`rows` spares looking the corpus's words up, where the caller knows them."""
-        return cls(
-            config,
-            vocabulary,
-            vocabulary.rows_of(corpus.words()) if rows is None else rows,
-            checked_locks(np.ones(1) if locks is None else locks, len(vocabulary)),
-            row_rates(config, vocabulary, weights.passes),
-            workers,
-        )
+        rows = vocabulary.rows_of(corpus.words()) if rows is None else rows
+        locks = checked_locks(np.ones(1) if locks is None else locks, len(vocabulary))
+        lesson = _lesson(corpus, config, vocabulary, rows)
+        rates = row_rates(config, vocabulary, weights.passes, lesson)
+        decay = row_decay(config, vocabulary, weights.passes, lesson, rates, locks)
+        return cls(config, vocabulary, rows, locks, rates, decay, workers)
 
     @property
     def known_rows(self) -> np.ndarray:
@@ -78,6 +79,17 @@ class Task:
     def counts_in(self, corpus: CountedCorpus) -> np.ndarray:
         """How often `corpus` has each word of the vocabulary."""
         return np.bincount(self.known_rows, corpus.counts[self.rows != NEW], len(self.vocabulary))
+
+
+def _lesson(corpus: CountedCorpus, config: Config, vocabulary: Vocabulary, rows: np.ndarray) -> Lesson:
+    known, counts = rows[rows != NEW], corpus.counts[rows != NEW]
+    sentence = corpus.counts.sum() / max(len(corpus), 1)
+    return Lesson(
+        rows=known,
+        shares=np.minimum(counts / np.maximum(vocabulary.counts[known], 1), 1).astype(np.float32),
+        share=min(float(counts.sum() / max(vocabulary.counts.sum(), 1)), 1.0),
+        context=max(1.0, float(min(config.mean_context(config.window), sentence))),
+    )
 
 
 def checked_locks(locks: np.ndarray, words: int) -> np.ndarray:

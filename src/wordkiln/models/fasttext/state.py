@@ -40,11 +40,11 @@ class SubwordState(ModelState):
         super().start(vocabulary, config, keep_attributes)
         self.wv.ngrams = NgramTable.empty(config.hashing, config.vector_size)
 
-    def _first_vectors(self, config: Config, words: list[Word], earlier_words: int) -> np.ndarray:
+    def _first_vectors(self, config: Config, words: list[Word], known: Vocabulary) -> np.ndarray:
         """A new word starts where its n-grams put it."""
         table = table_of(self._values.weights)
         assert table
-        own = super()._first_vectors(config, words, earlier_words)
+        own = super()._first_vectors(config, words, known)
         return own + table.compose(list(map(table.hashing.spell, words)))
 
     def _publish(self, config: Config) -> None:

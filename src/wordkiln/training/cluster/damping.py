@@ -89,11 +89,12 @@ class Damping:
             draws = config.negative * kept.sum() * task.vocabulary.noise(config.ns_exponent).probabilities
             outputs["syn1neg"] = TARGET_SLOPE * kept + NEGATIVE_SLOPE * draws
         known = {"vectors": kept} | outputs
+        moved = {name: updates * task.rates.get(name, 1) for name, updates in known.items()}
         self.heat = {
-            name: known.get(name, np.full(len(weights[name]), ALWAYS_SETTLED)).astype(np.float32)
+            name: moved.get(name, np.full(len(weights[name]), ALWAYS_SETTLED)).astype(np.float32)
             for name in weights
         }
-        """For each row: its updates for each token of the corpus, weighted by σ′ if it is an output."""
+        """For each row: its updates for each token, times its rate, and times σ′ if it is an output."""
         self._samples = {name: _typical_rows(heat) for name, heat in known.items() if heat.any()}
         self._slopes = {name: float(heat.sum() / kept.sum()) for name, heat in outputs.items() if heat.any()}
 

@@ -44,6 +44,11 @@ class Shard:
         self._base[:] = self._committed
         self._live[self.rows, : self._base.shape[1]] = self._base
 
+    def scale(self, factors: np.ndarray) -> None:
+        """Follow the live matrix, which has been scaled between two steps."""
+        self._base *= factors[self.rows]
+        self.commit()
+
     def changes(self) -> list[np.ndarray]:
         """The places that this worker has changed since the last merge, and by how much."""
         places, changes = np.empty(len(self.rows), np.int32), self._outgoing
@@ -104,6 +109,11 @@ class Replica:
         """Return to the end of the last whole step."""
         for shard in itertools.chain(*self._shards):
             shard.roll_back()
+
+    def scale(self, name: str, factors: np.ndarray) -> None:
+        for shard in itertools.chain(*self._shards):
+            if shard.name == name:
+                shard.scale(factors)
 
     def merge(self, bands: int, exposure: float, seed: list[int], note: Any) -> list[Any]:
         """Merge the first `bands` bands after a round. Returns every worker's `note`."""

@@ -142,6 +142,8 @@ class WorkerSession:
         self._trainers = [functools.partial(_train_job, exchange, its_states) for its_states in states]
         self._replica: Replica | None = None
         self._steps_done, self._last_tally = 0, Tally()
+        self._pending_decay = 0.0
+        """The rate of the decay that the unfinished step began with."""
 
     def load(self, block: Block | None, values: np.ndarray | None) -> None:
         """Pass on the block that the client gave this worker, and take in the others'."""
@@ -162,6 +164,9 @@ class WorkerSession:
         """Returns all workers' tally of the step, and the bytes that this one sent."""
         rounds, task, sent_before = self._setup.rounds, self._setup.task, self._exchange.bytes_sent
         own_tally, all_tallies = Tally(), []
+        if step == 0:
+            self._pending_decay = epoch.mean_rate
+            self._decay(power=1)
         for number in rounds.of_step(step):
             own_tally = own_tally.plus(train_jobs(self._trainers, self._jobs(epoch, number)))
             all_tallies = [own_tally]
@@ -170,7 +175,7 @@ class WorkerSession:
                 all_tallies = self._replica.merge(bands, exposure, [epoch.seed, number], own_tally)
         if self._replica:
             self._replica.commit()
-        self._steps_done += 1
+        self._steps_done, self._pending_decay = self._steps_done + 1, 0.0
         self._last_tally = functools.reduce(Tally.plus, all_tallies)._replace(steps=1)
         busiest = self.matrices[INPUTS][: MATRICES[INPUTS].hot_rows]
         check_bounded(busiest, task.bound, task.config.alpha)
@@ -180,7 +185,19 @@ class WorkerSession:
         """Drop an unfinished step; returns the number of finished ones, and the tally of the last."""
         if self._replica:
             self._replica.roll_back()
+        if self._pending_decay:
+            self._decay(power=-1)
+            self._pending_decay = 0.0
         return self._steps_done, self._last_tally
+
+    def _decay(self, power: int) -> None:
+        """Every worker shrinks its own copy alike. A power of -1 undoes that."""
+        decay = self._setup.task.decay
+        for name in decay.pulls:
+            factors = decay.factors(name, len(self.matrices[name]), self._pending_decay) ** power
+            self.matrices[name] *= factors
+            if self._replica:
+                self._replica.scale(name, factors)
 
     def _jobs(self, epoch: Epoch, round_number: int) -> Sequence[tuple[int, Job]]:
         """A round's jobs with their partitions, by falling rate, which takes the partitions in turn."""

@@ -41,6 +41,7 @@ class ThreadSession:
         # More threads than cores would only make each other's copies stale.
         self.threads = machine.cores_for(min(task.workers or useful, useful))
         self._plan, self._progress = plan, progress
+        self._shrink = functools.partial(task.decay.apply, weights.matrices)
         busiest = weights[INPUTS][: MATRICES[INPUTS].hot_rows]
         self._check_divergence = functools.partial(check_bounded, busiest, task.bound, task.config.alpha)
         self._states = [ThreadState(plan, weights, self.threads) for _ in range(self.threads)]
@@ -48,6 +49,8 @@ class ThreadSession:
             self._states[0].compile()
 
     def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
+        if steps.start == 0:
+            self._shrink(epoch.mean_rate)
         jobs = (self._plan.jobs.job(epoch, step) for step in steps)
         trainers = [functools.partial(self._train_job, state) for state in self._states]
         with staged_rows(self._states, len(steps) * self._plan.jobs.size) as catch_up:

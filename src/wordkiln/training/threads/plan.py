@@ -12,6 +12,7 @@ from wordkiln.kernels.draws import Tables
 from wordkiln.kernels.job import Matrices, Scratch, Stretch, job_kernel
 from wordkiln.kernels.rows import Matrix
 from wordkiln.kernels.variant import Variant
+from wordkiln.method.rates import frequencies
 from wordkiln.method.sampling import thresholds
 from wordkiln.method.vocabulary import NEW
 from wordkiln.method.weights import MATRICES, Weights, padded_rows
@@ -23,6 +24,8 @@ MAX_REACH = 100_000
 LEAST_RATE = 1e-20
 # More threads merge their hot rows within a job too, so that the others' unseen work does not grow.
 THREADS_PER_MERGE = 16
+# With fewer words in play a block holds the same ones again and again, so skip-gram takes one at a time.
+LEAST_VARIETY = 70
 
 
 class Plan:
@@ -46,6 +49,7 @@ class Plan:
         noise = task.vocabulary.noise(config.ns_exponent) if config.negative else None
         # In a tiny vocabulary one word is drawn several times for a target, and pushed that much harder.
         self.repeats = max(1.0, config.negative * noise.likeliest) if noise else 1.0
+        self.is_repetitive = frequencies(task.vocabulary).variety < LEAST_VARIETY
         tree = task.vocabulary.tree if config.hs else None
         self.depth = tree.depth if tree else 0
         path_starts, paths = tree.padded_paths if tree else (np.zeros(0, np.int64), np.zeros(0, np.int32))
@@ -105,7 +109,7 @@ class ThreadState:
                 last_sentence=int(sentences[1]),
                 first_rate=first_rate,
                 last_rate=max(job.last_rate, LEAST_RATE),
-                block_size=block_size(first_rate * self.plan.repeats),
+                block_size=1 if self.plan.is_repetitive else block_size(first_rate * self.plan.repeats),
             )
         )
 

@@ -1,0 +1,72 @@
+"""Weight decay: before each epoch the rows shrink, so that a long run does not learn its text by heart."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkiln.method.config import Config
+from wordkiln.method.rates import Lesson, frequencies, typical_passes
+from wordkiln.method.vocabulary import Vocabulary
+
+# The penalty on a row's squared length is this times the root of its count, as the noise in its data is.
+STRENGTH = {"cbow": 0.7, "skip-gram": 1.5}
+# A word this frequent needs no more.
+MOST_COUNT = 1000
+# No row shrinks by more than e to this power at once.
+MOST_SHRINK = 1.5
+# Below this share of a matrix, rows are picked out, and the rest is left untouched.
+FEW_ROWS = 1 / 8
+
+
+class Decay(NamedTuple):
+    pulls: dict[str, tuple[np.ndarray, np.ndarray]]
+    """By the name of the matrix: some rows, and how hard each is pulled to zero for each unit of the rate."""
+
+    def factors(self, name: str, length: int, rate: float) -> np.ndarray:
+        """What an epoch at `rate` multiplies each row by, as a column."""
+        factors = np.ones((length, 1), np.float32)
+        if name in self.pulls:
+            rows, pulls = self.pulls[name]
+            factors[rows, 0] = np.exp(-np.minimum(rate * pulls, MOST_SHRINK))
+        return factors
+
+    def apply(self, matrices: dict[str, np.ndarray], rate: float) -> None:
+        for name, (rows, _) in self.pulls.items():
+            matrix = matrices[name]
+            factors = self.factors(name, len(matrix), rate)
+            if len(rows) < FEW_ROWS * len(matrix):
+                matrix[rows] *= factors[rows]
+            else:
+                matrix *= factors
+
+
+NO_DECAY = Decay({})
+
+
+def row_decay(
+    config: Config,
+    vocabulary: Vocabulary,
+    passes: np.ndarray,
+    lesson: Lesson,
+    rates: dict[str, np.ndarray],
+    locks: np.ndarray,
+) -> Decay:
+    """Only what this corpus can teach again may fade: not a vector from outside, or from another text."""
+    if not config.adaptive or config.has_ngrams:
+        return NO_DECAY
+    counted = frequencies(vocabulary)
+    # It fades out with the raised rates, where no word is rarer than another.
+    strength = STRENGTH[config.architecture] * min(max(counted.unevenness - 1, 0), 1)
+
+    def penalties(counts: np.ndarray) -> np.ndarray:
+        return strength * np.sqrt(np.minimum(counts, MOST_COUNT))
+
+    rows = lesson.rows
+    words = penalties(counted.words[rows]) * lesson.shares**2 * np.isfinite(passes[rows])
+    unlocked = np.clip(np.broadcast_to(locks, len(passes))[rows], 0, 1)
+    pulls = {"vectors": (rows, words * rates["vectors"][rows] * unlocked)}
+    if config.negative:
+        pulls["syn1neg"] = rows, words * rates["syn1neg"][rows]
+    if config.hs and lesson.share == 1 and np.isfinite(typical_passes(passes, lesson)):
+        pulls["syn1"] = np.arange(len(counted.nodes)), penalties(counted.nodes) * rates["syn1"]
+    return Decay(pulls)
