@@ -13,15 +13,17 @@ import numpy as np
 from wordkiln.method.procrustes import best_rotation
 from wordkiln.method.search import unit
 
-NOISE_LIMIT = 6.0
+NOISE_LIMIT = 5.0
 """A word has changed if its distance is so many spreads above the usual one."""
-DOUBTFUL = 4.0
+DOUBTFUL = 3.5
 """Between this and `NOISE_LIMIT` lie weaker changes, and also the few words that chance moved most."""
 _LEAST_SPREAD = 0.03
 """Added to each spread, so that a slight move among very steady words does not count as a change."""
 _ANCHORS = 5000
 """The models are aligned on so many frequent words, whose vectors are the most reliable."""
 _SMALLEST_GROUP = 100
+_MANY_WORDS, _WIDENING = 2000, 0.25
+"""Among more words, chance finds greater extremes: past this rank, spreads widen so much for each tenfold."""
 _NORMAL_90TH_PERCENTILE = 1.28
 
 
@@ -42,7 +44,9 @@ def change_scores(distances: np.ndarray) -> np.ndarray:
     quantiles = np.maximum.accumulate(quantiles)
     places, middles = np.arange(len(distances)), np.mean(groups, axis=1)
     usual, high = (np.interp(places, middles, column) for column in quantiles.T)
-    return (distances - usual) / ((high - usual) / _NORMAL_90TH_PERCENTILE + _LEAST_SPREAD)
+    spreads = (high - usual) / _NORMAL_90TH_PERCENTILE + _LEAST_SPREAD
+    spreads *= 1 + _WIDENING * np.log10(np.maximum(1, places / _MANY_WORDS))
+    return (distances - usual) / spreads
 
 
 def most_changed(scores: np.ndarray) -> np.ndarray:
