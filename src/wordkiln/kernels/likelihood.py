@@ -1,63 +1,97 @@
-"""The inner loops of `score`."""
+"""The inner loop of `score`: training's forward half, on full windows, with nothing changed."""
 
 import functools
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from numba import float32, uint64
+from numba import float32, int64, uint64
 
-from wordkiln._core.jit import entry
+from wordkiln._core.jit import entry, helper
+from wordkiln.kernels.architectures import Block, Window, find_chances
+from wordkiln.kernels.intrinsics import constant
+from wordkiln.kernels.job import AHEAD, RING, Matrices, Scratch
+from wordkiln.kernels.objectives import list_path
+from wordkiln.kernels.rows import prefetch_row, row_address
+from wordkiln.kernels.variant import Variant
 
 
-@entry
-def sum_contexts(
-    vectors: np.ndarray,
-    positions: np.ndarray,
-    words: np.ndarray,
-    centres: np.ndarray,
-    firsts: np.ndarray,
-    ends: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Add to sums[i] the vectors of words[firsts[i]:ends[i]], leaving out position centres[i].
+class Passage(NamedTuple):
+    """Some words, of which start..stop are to be predicted. The others are only context."""
 
-    Each is multiplied by its row of `positions`, unless that is empty.
-    """
-    for i in range(uint64(len(centres))):
-        for position in range(firsts[i], ends[i]):
-            word, distance = uint64(words[position]), position - centres[i]
-            if distance and len(positions):
-                place = uint64(len(positions) // 2 + distance - (distance > 0))
-                for column in range(uint64(vectors.shape[1])):
-                    sums[i, column] += vectors[word, column] * positions[place, column]
-            elif distance:
-                for column in range(uint64(vectors.shape[1])):
-                    sums[i, column] += vectors[word, column]
+    words: np.ndarray
+    spans: np.ndarray
+    """The window of each word to be predicted: its first position, and the one after its last."""
+    start: int
+    stop: int
+    path_starts: np.ndarray
+    paths: np.ndarray
+
+
+@helper
+def _log_product(chances: np.ndarray, inputs: int, outputs: int) -> float:
+    total, product = 0.0, 1.0
+    for i in range(uint64(inputs)):
+        for k in range(uint64(outputs)):
+            product *= chances[i, k]
+            if product < 1e-280:
+                total, product = total + math.log(product), 1.0
+    return total + math.log(product)
 
 
 @functools.cache
-def path_scorer(size: int) -> Any:
-    def score_paths(
-        inputs: np.ndarray,
-        sources: np.ndarray,
-        targets: np.ndarray,
-        path_starts: np.ndarray,
-        paths: np.ndarray,
-        syn1: np.ndarray,
-        scores: np.ndarray,
-    ) -> None:
-        """scores[i] = log p(targets[i] | inputs[sources[i]]) under hierarchical softmax."""
-        for i in range(len(targets)):
-            source, shortfall, product = uint64(sources[i]), 0.0, 1.0
-            for link in range(uint64(path_starts[targets[i]]), uint64(path_starts[targets[i] + 1])):
-                node, dot = uint64(paths[link] >> 1), float32(0)
-                for column in range(uint64(size)):
-                    dot += inputs[source, column] * syn1[node, column]
-                # log σ(z) = min(z, 0) − log(1 + exp(−|z|)), which cannot overflow.
-                z = dot * (2 * (paths[link] & 1) - 1)
-                shortfall += 0.5 * (z - abs(z))
-                product *= 1.0 + math.exp(-abs(dot))
-            scores[i] = shortfall - math.log(product)
+def score_kernel(variant: Variant) -> Callable[[Passage, Matrices, Scratch, np.ndarray], None]:
+    size, sg, hs, settings = variant.size, variant.sg, variant.hs, constant(variant)
 
-    return entry(score_paths, reorder=True)
+    def score(passage: Passage, matrices: Matrices, scratch: Scratch, results: np.ndarray) -> None:
+        """Fill a row of `results` for each word to be predicted.
+
+        With the tree, that is its log-probability. Without, it is CBOW's input, for the caller's softmax.
+        """
+        words, outputs, stride = passage.words, scratch.outputs, scratch.gradients.shape[1]
+        for position in range(uint64(len(words))):
+            scratch.rows[position] = row_address(size, matrices.vectors, int64(words[position]))
+        # As in training, a later word's path is listed and fetched while this one is scored.
+        for centre in range(passage.start - AHEAD, passage.stop):
+            later = centre + AHEAD
+            if hs and later < passage.stop:
+                word = uint64(words[uint64(later)])
+                first_link, last_link = passage.path_starts[word], passage.path_starts[word + uint64(1)]
+                scratch.output_ends[uint64(later % RING)] = list_path(
+                    size, matrices.syn1, passage.paths, first_link, last_link, outputs, later % RING * stride
+                )
+                prefetch_row(size, scratch.rows[uint64(passage.spans[uint64(later - passage.start), 1] - 1)])
+            if centre < passage.start:
+                continue
+            index = centre - passage.start
+            first = passage.spans[uint64(index), 0]
+            inputs = passage.spans[uint64(index), 1] - first - 1
+            slot = centre % RING * stride
+            count = scratch.output_ends[uint64(centre % RING)] - slot if hs else 0
+            hidden = scratch.hidden if hs else results[index : index + 1]
+            if not inputs:
+                # A word on its own is predicted from an input of zeros, or in skip-gram not at all.
+                if hs and not sg:
+                    results[uint64(index), 0] = count * math.log(0.5)
+                continue
+            block = Block(
+                window=Window(
+                    rows=scratch.rows, shares=scratch.shares, first=first, centre=centre, length=inputs
+                ),
+                start=0,
+                stop=inputs,
+                outputs=outputs,
+                first_output=slot,
+                output_count=count,
+                rate=float32(1),
+                gradients=scratch.gradients,
+                gradient_stride=stride,
+                hidden=hidden,
+                positions=matrices.positions,
+            )
+            find_chances(size, settings, block)
+            if hs:
+                results[uint64(index), 0] = _log_product(scratch.gradients, inputs if sg else 1, count)
+
+    return entry(score)

@@ -3,14 +3,19 @@
 import numpy as np
 
 from wordkiln._core.parallel import map_in_order
-from wordkiln.kernels.likelihood import path_scorer, sum_contexts
+from wordkiln.kernels.job import Matrices, Scratch
+from wordkiln.kernels.likelihood import Passage, score_kernel
+from wordkiln.kernels.rows import Matrix
+from wordkiln.kernels.variant import Variant
 from wordkiln.method.config import Config
-from wordkiln.method.huffman import Tree
+from wordkiln.method.huffman import NO_PATHS
 from wordkiln.method.vocabulary import Vocabulary
-from wordkiln.method.weights import INPUTS, Weights
+from wordkiln.method.weights import INPUTS, Weights, padded_rows
 from wordkiln.models.recommend import Predictor
+from wordkiln.training.threads.plan import read_only
 
-# Bounds the memory that one pass over a stretch of text takes.
+# These bound the memory that one pass over a stretch of text takes.
+PIECE_WORDS = 2**15
 PIECE_VALUES = 2**22
 
 
@@ -38,57 +43,68 @@ def score_sentences(
     workers: int | None,
 ) -> np.ndarray:
     """Each sentence's log-probability: the sum over all that training predicts, with full windows."""
-    vectors = np.asarray(weights[INPUTS], np.float32)
-    outputs, tree = (weights["syn1"], vocabulary.tree) if config.hs else (weights["syn1neg"], None)
-    positions = np.array(weights["positions"] if config.position_weights else np.zeros((0, 0)), np.float32)
     reach = config.reach(int(np.diff(offsets).max(initial=0)))
-    piece = max(1, PIECE_VALUES // (8 * (config.vector_size + 8 * reach)))
+    scorer = _Scorer(config, vocabulary, weights, reach)
+    length = PIECE_WORDS if config.hs else max(1, min(PIECE_WORDS, PIECE_VALUES // len(vocabulary)))
 
     def score_piece(start: int) -> tuple[int, np.ndarray]:
-        centres = np.arange(start, min(start + piece, len(words)))
+        centres = np.arange(start, min(start + length, len(words)))
         sentences = np.searchsorted(offsets, centres, side="right") - 1
         firsts = np.maximum(offsets[sentences], centres - reach)
         ends = np.minimum(offsets[sentences + 1], centres + reach + 1)
-        sizes = ends - firsts - 1
-        if config.sg:
-            # Pairs are symmetric, so they are grouped by target, whose path then stays in the cache.
-            owners = np.repeat(np.arange(len(centres)), sizes)
-            others = np.arange(len(owners)) + (firsts + sizes - np.cumsum(sizes))[owners]
-            others += others >= centres[owners]
-            distinct, places = np.unique(words[firsts[0] : ends[-1]], return_inverse=True)
-            inputs, sources = vectors[distinct], places[others - firsts[0]]
-        else:
-            inputs = np.zeros((len(centres), config.vector_size), np.float32)
-            sum_contexts(vectors, positions, words, centres, firsts, ends, inputs)
-            if config.cbow_mean:
-                inputs /= np.maximum(sizes, 1).astype(np.float32)[:, None]
-            owners = sources = np.arange(len(centres))
-        scores = _score_pairs(inputs, sources, words[centres][owners], outputs, tree)
-        return sentences[0], np.bincount(sentences[owners] - sentences[0], scores)
+        spans = np.stack((firsts, ends), axis=1) - firsts[0]
+        scores = scorer.score(words[firsts[0] : ends[-1]], spans, int(start - firsts[0]))
+        return sentences[0], np.bincount(sentences - sentences[0], scores)
 
     totals = np.zeros(len(offsets) - 1)
-    starts = ((start,) for start in range(0, len(words), piece))
+    starts = ((start,) for start in range(0, len(words), length))
     # The flat softmax is a matrix product, which uses every core by itself.
-    with map_in_order(score_piece, starts, workers if tree else 1) as pieces:
+    with map_in_order(score_piece, starts, workers if config.hs else 1) as pieces:
         for first, sums in pieces:
             totals[first : first + len(sums)] += sums
     return totals.astype(np.float32)
 
 
-def _score_pairs(
-    inputs: np.ndarray, sources: np.ndarray, targets: np.ndarray, outputs: np.ndarray, tree: Tree | None
-) -> np.ndarray:
-    """log p(targets[i] | inputs[sources[i]])"""
-    scores = np.empty(len(targets))
-    if tree:
-        path_scorer(outputs.shape[1])(inputs, sources, targets, *tree.paths, outputs, scores)
-        return scores
-    batch = max(1, PIECE_VALUES // len(outputs))
-    for first in range(0, len(inputs), batch):
-        chosen = np.flatnonzero((sources >= first) & (sources < first + batch))
-        table = _log_softmax(inputs[first : first + batch] @ outputs.T)
-        scores[chosen] = table[sources[chosen] - first, targets[chosen]]
-    return scores
+class _Scorer:
+    def __init__(self, config: Config, vocabulary: Vocabulary, weights: Weights, reach: int) -> None:
+        self._config, self._reach = config, reach
+        self._variant = Variant.of(config)._replace(negative=0, average_error=0, loss=0)
+        self._tree = vocabulary.tree if config.hs else None
+        self._weights = {
+            name: read_only(np.require(matrix, np.float32, ["C", "A"]))
+            for name, matrix in weights.trained(config).items()
+        }
+
+    def score(self, words: np.ndarray, spans: np.ndarray, start: int) -> np.ndarray:
+        """The log-probability that goes with each window of `spans`. Their centres are from `start` on."""
+        if self._tree:
+            return self._run_kernel(words, spans, start, columns=1)[:, 0]
+        centres = start + np.arange(len(spans))
+        if not self._config.sg:
+            inputs = self._run_kernel(words, spans, start, columns=self._config.vector_size)
+            return _log_softmax(inputs @ self._weights["syn1neg"].T)[centres - start, words[centres]]
+        # Each pair of a window is met from both sides, so a centre may as well predict its context.
+        table = _log_softmax(self._weights[INPUTS][words[centres]] @ self._weights["syn1neg"].T)
+        sizes = spans[:, 1] - spans[:, 0]
+        owners = np.repeat(np.arange(len(spans)), sizes)
+        others = np.arange(len(owners)) + (spans[:, 1] - np.cumsum(sizes))[owners]
+        scores = table[owners, words[others]] * (others != centres[owners])
+        return np.bincount(owners, scores, len(spans))
+
+    def _run_kernel(self, words: np.ndarray, spans: np.ndarray, start: int, columns: int) -> np.ndarray:
+        nothing, one = padded_rows(0, self._variant.size), np.ones(1, np.float32)
+        matrices = Matrices._make(
+            Matrix(self._weights.get(name, read_only(nothing)), nothing, nothing, nothing, one)
+            for name in Matrices._fields
+        )
+        scratch = Scratch.allocate(
+            self._variant, len(words), self._reach, self._tree.depth if self._tree else 0
+        )
+        paths = self._tree.padded_paths if self._tree else NO_PATHS
+        passage = Passage(read_only(np.asarray(words, np.int32)), spans, start, start + len(spans), *paths)
+        results = np.zeros((len(spans), columns), np.float32)
+        score_kernel(self._variant)(passage, matrices, scratch, results)
+        return results
 
 
 def _log_softmax(scores: np.ndarray) -> np.ndarray:
