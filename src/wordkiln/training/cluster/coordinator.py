@@ -25,6 +25,8 @@ Calls = Mapping[str, tuple[Any, ...]]
 
 WORKERS_SECONDS = 5.0
 """How long to wait for a first worker, or for busy ones when others are ready."""
+RESTART_SECONDS = 60.0
+"""The same after all have died, since Dask starts them again."""
 STARTING_SECONDS = 900.0
 """The same where there is hope: a cloud or a job queue takes minutes to start a worker."""
 CLAIM_SECONDS = 120.0
@@ -45,6 +47,7 @@ class Coordinator:
         self._threads: dict[str, int] = {}
         self._cut_off: set[str] = set()
         """Workers that the scheduler may still list, but that the network has lost."""
+        self._has_lost_workers = False
 
     @property
     def threads(self) -> dict[str, int]:
@@ -104,7 +107,7 @@ class Coordinator:
             is_busy, waited = "busy" in refusals.values(), time.monotonic() - start
             if self._leases and (waited > WORKERS_SECONDS or not is_busy):
                 return refusals
-            if waited > WORKERS_SECONDS and not is_hopeful:
+            if waited > (RESTART_SECONDS if self._has_lost_workers else WORKERS_SECONDS) and not is_hopeful:
                 is_hopeful = is_busy if refusals else transport.expects_workers(self._client)
                 if not is_hopeful:
                     raise ClusterError(_no_workers(refusals))
@@ -139,6 +142,7 @@ class Coordinator:
         """Find out what broke. A worker that reports another as lost may be the one that is cut off."""
         answers = self._find_unreachable([], PROBE_SECONDS)
         lost = self._leases.keys() - answers.keys()
+        self._has_lost_workers |= bool(lost)
         for address in sorted(lost):
             logger.warning("Worker %s is gone. Others take over its work.", address)
             del self._leases[address]
