@@ -12,7 +12,7 @@ import numpy as np
 from wordkiln._core import gensim_names
 from wordkiln._core.checks import StrPath, optional_whole_number
 from wordkiln._core.machine import available_cores
-from wordkiln.corpus import Corpus, name_of
+from wordkiln.corpus import Corpus
 from wordkiln.corpus.encoded import Source
 from wordkiln.documents import Reading, known_tokens
 from wordkiln.errors import DivergenceError, TrainingError, UsageError, VocabularyError
@@ -21,12 +21,12 @@ from wordkiln.method.census import TrimRule
 from wordkiln.method.config import Config
 from wordkiln.method.huffman import Tree
 from wordkiln.method.vocabulary import NEW, Vocabulary, Word
-from wordkiln.method.weights import Weights, matrix_bytes
-from wordkiln.models import arguments, from_gensim, likelihood, resuming, storage
+from wordkiln.method.weights import Weights
+from wordkiln.models import arguments, compat, from_gensim, likelihood, resuming, storage
 from wordkiln.models.arguments import accepts, class_only, one_source
-from wordkiln.models.building import Selection, census_of, on_this_machine
-from wordkiln.models.fitting import Fitting, TrainingCorpus
-from wordkiln.models.holdout import training_part
+from wordkiln.models.building import Builder
+from wordkiln.models.corpora import CorpusReader, TrainingCorpus
+from wordkiln.models.fitting import Fitting
 from wordkiln.models.parameters import Parameters
 from wordkiln.models.recommend import DECAY, Exclusion, Predictor, predict_output_word, recommend
 from wordkiln.models.record import Record
@@ -35,16 +35,12 @@ from wordkiln.phrases import FrozenPhrases, Phrases
 from wordkiln.progress import SILENT, Bar, Progress
 from wordkiln.training.backend import Backend
 from wordkiln.training.checkpoint import Checkpoint
-from wordkiln.training.task import CountedCorpus
 from wordkiln.training.threads.backend import ThreadBackend
 from wordkiln.vectors import KeyedVectors
 from wordkiln.vectors.matching import matching_rows
 
 if TYPE_CHECKING:
     from distributed import Client
-
-# What a Python string, its count and its place in two indexes take, roughly.
-BYTES_PER_WORD = 150
 
 
 class Model(Record):
@@ -60,7 +56,7 @@ class Model(Record):
         super().__init__(comment=given.get("comment"))
         self._state = self._state_class(self._new_vectors())
         self._busy = threading.Lock()
-        self.batch_words: int = given.get("batch_words", 10_000)
+        self.batch_words = given.get("batch_words", self.batch_words)
         self.raw_vocab: dict[Word, int] = {}
         self.client: Client | None = given.get("client")
         self.progress = given.get("progress", False)
@@ -77,12 +73,13 @@ class Model(Record):
         checkpoint = self._open_checkpoint(given.get("checkpoint"))
         if (pretrained := given.get("pretrained")) is not None:
             pretrained = arguments.checked_pretrained(pretrained, self.vector_size)
-        counted = self._read_first(source)
-        rows = self._build(counted, self.config, update=False).rows()
+        reader = self._reader()
+        counted = reader.read_first(source)
+        rows = self._builder(update=False).adopt_corpus(counted).rows()
         if pretrained is not None:
             self.seed_vectors(pretrained, given.get("freeze", False))
         with self._one_at_a_time():
-            self._fit(TrainingCorpus(source, self._read, counted, rows), {}, self._callbacks, checkpoint)
+            self._fit(TrainingCorpus(source, reader.read, counted, rows), {}, self._callbacks, checkpoint)
 
     def __getattr__(self, name: str) -> Any:
         """Each parameter is an attribute, as in gensim."""
@@ -223,11 +220,11 @@ class Model(Record):
         `trim_rule`, `min_count` and `sample` hold for this call. `keep_raw_vocab` leaves every word's count
         in `raw_vocab`.
         """
-        config = self._building_config(update, min_count=min_count, sample=sample)
-        source = one_source(corpus_iterable, corpus_file)
+        builder = self._builder(update, trim_rule, min_count=min_count, sample=sample)
+        source, reader = one_source(corpus_iterable, corpus_file), self._reader()
         with self._showing_progress():
-            counted = self._read(source, self.progress) if update else self._read_first(source)
-        selection = self._build(counted, config, update, trim_rule)
+            counted = reader.read(source, self.progress) if update else reader.read_first(source)
+        selection = builder.adopt_corpus(counted)
         self.raw_vocab = selection.census.as_dict() if keep_raw_vocab else {}
 
     def build_vocab_from_freq(
@@ -239,7 +236,7 @@ class Model(Record):
         update: bool = False,
     ) -> None:
         """As `build_vocab`, from a mapping of words to counts."""
-        selection = self._adopt(dict(word_freq), self._building_config(update), update, trim_rule)
+        selection = self._builder(update, trim_rule).adopt(dict(word_freq))
         self.corpus_count, self.corpus_total_words = corpus_count or 0, int(selection.census.counts.sum())
         self.raw_vocab = dict(word_freq) if keep_raw_vocab else {}
 
@@ -295,7 +292,7 @@ class Model(Record):
             if config.epochs != self.epochs:
                 self._parameters.set("epochs", config.epochs)
             saver = self._open_checkpoint(checkpoint)
-            return self._fit(TrainingCorpus(source, self._read), overrides, callbacks, saver)
+            return self._fit(TrainingCorpus(source, self._reader().read), overrides, callbacks, saver)
 
     def score(
         self,
@@ -380,82 +377,15 @@ class Model(Record):
         model.interruption = resuming.interruption_of(contents, model._config_class)
         return model
 
-    # gensim's lower steps of `build_vocab`, and its old names.
-
-    def scan_vocab(
-        self,
-        corpus_iterable: Source | None = None,
-        corpus_file: StrPath | Corpus | None = None,
-        progress_per: int = 10000,
-        workers: int | None = None,
-        trim_rule: TrimRule | None = None,
-    ) -> tuple[int, int]:
-        """Count a corpus into `raw_vocab`; returns its numbers of words and sentences."""
-        source = one_source(corpus_iterable, corpus_file)
-        counted = self._read(source, self.progress) if len(self.wv) else self._read_first(source)
-        self.raw_vocab = census_of(counted, self.config, trim_rule)[0].as_dict()
-        return int(counted.counts.sum()), len(counted)
-
-    def prepare_vocab(
-        self,
-        update: bool = False,
-        keep_raw_vocab: bool = False,
-        trim_rule: TrimRule | None = None,
-        min_count: int | None = None,
-        sample: float | None = None,
-        dry_run: bool = False,
-    ) -> dict[str, int]:
-        """Make the vocabulary and its weights from `raw_vocab`, or with `dry_run` only report on them."""
-        config = self._building_config(update, min_count=min_count, sample=sample)
-        if dry_run:
-            return Selection.of(self.raw_vocab, config, trim_rule or self._trim_rule).report(config.sample)
-        selection = self._adopt(self.raw_vocab, config, update, trim_rule)
-        self.raw_vocab = self.raw_vocab if keep_raw_vocab else {}
-        return selection.report(config.sample)
-
-    def prepare_weights(self, update: bool = False) -> None:
-        """Start the weights afresh or, with `update`, give new words theirs."""
-        if update:
-            self._state.fitted(self.config)
-        else:
-            self._state.restart(self.config)
-
-    def init_weights(self) -> None:
-        """Start the weights afresh."""
-        self.prepare_weights()
-
-    def reset_from(self, other_model: "Model") -> None:
-        """Take a copy of another model's vocabulary, and start the weights afresh."""
-        vocabulary = dataclasses.replace(other_model.vocabulary, tree=None)
-        self.wv, self.reading = self._new_vectors(), other_model.reading
-        self._state.start(vocabulary, self.config)
-        self.wv.expandos = {name: column.copy() for name, column in other_model.wv.expandos.items()}
-        self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
-        self._parameters.fit_epochs(self.corpus_total_words)
-
-    def estimate_memory(
-        self, vocab_size: int | None = None, report: dict[str, int] | None = None
-    ) -> dict[str, int]:
-        """Bytes that each part of the model takes, roughly."""
-        words = vocab_size or len(self.wv)
-        parts = (report or {}) | {"vocab": BYTES_PER_WORD * words} | matrix_bytes(self.config, words)
-        return parts | {"total": sum(parts.values())}
-
-    def init_sims(self, replace: bool = False) -> None:
-        """gensim 3's name for `wv.fill_norms` and, with `replace`, `wv.unit_normalize_all`."""
-        self.wv.init_sims(replace)
-
-    @property
-    def layer1_size(self) -> int:
-        """gensim's other name for `vector_size`."""
-        return int(self.vector_size)
-
-    @property
-    def iter(self) -> int:
-        """The name that `epochs` had in gensim 3."""
-        return int(self.epochs)
-
-    # The steps that the methods above share.
+    scan_vocab = compat.scan_vocab
+    prepare_vocab = compat.prepare_vocab
+    prepare_weights = compat.prepare_weights
+    init_weights = compat.init_weights
+    reset_from = compat.reset_from
+    estimate_memory = compat.estimate_memory
+    init_sims = compat.init_sims
+    layer1_size = property(compat.layer1_size)
+    iter = property(compat.iterations)
 
     def _new_vectors(self) -> KeyedVectors:
         return KeyedVectors(self.vector_size)
@@ -467,72 +397,12 @@ class Model(Record):
 
         return ClusterBackend(self.client)
 
-    def _read_first(self, source: Source) -> CountedCorpus:
-        """The corpus that a vocabulary starts from sets how all later text is read."""
-        reading, workers = (
-            dataclasses.replace(Reading.of(source), phrases=self.phrases),
-            self._parameters.workers,
-        )
-        counted = self._backend().read(source, workers, self.progress)
-        if reading.phrases is None and self.phrase_settings is not None and len(counted.counts):
-            local = on_this_machine(counted, "phrases")
-            learnt = Phrases(local, progress=self.progress, workers=workers, **self.phrase_settings)
-            reading, self.phrase_settings = dataclasses.replace(reading, phrases=learnt.freeze()), None
-        self.reading, self.corpus_name = reading, name_of(source)
-        return self._to_train_on(counted, self.progress)
+    def _reader(self) -> CorpusReader:
+        return CorpusReader(self, self._backend(), self._parameters.workers)
 
-    def _read(self, source: Source, progress: Progress) -> CountedCorpus:
-        counted = self._backend().read(self.reading.apply(source), self._parameters.workers, progress)
-        return self._to_train_on(counted, progress)
-
-    def _to_train_on(self, counted: CountedCorpus, progress: Progress) -> CountedCorpus:
-        """With the phrases joined, and without the held-out sentences."""
-        if self.phrases is not None:
-            local = on_this_machine(counted, "phrases")
-            counted = self.reading.join(local, progress=progress, workers=self._parameters.workers)
-        if self.holdout:
-            counted = training_part(on_this_machine(counted, "holdout"), self.holdout)
-        return counted
-
-    def _building_config(self, update: bool, **overrides: Any) -> Config:
-        if update and not len(self.wv):
-            raise VocabularyError(
-                "update=True needs a vocabulary to add to. Call build_vocab() without it first."
-            )
-        return self._parameters.config(**overrides)
-
-    def _build(
-        self, counted: CountedCorpus, config: Config, update: bool, trim_rule: TrimRule | None = None
-    ) -> Selection:
-        if not len(counted.counts) and not update:
-            empty_rows = max(len(counted), counted.empty_rows)
-            raise VocabularyError(f"The corpus has no words: {empty_rows:,} empty rows.")
-        selection = self._adopt(counted, config, update, trim_rule)
-        self.corpus_count, self.corpus_total_words = len(counted), int(counted.counts.sum())
-        self.empty_rows = counted.empty_rows
-        return selection
-
-    def _adopt(
-        self,
-        source: CountedCorpus | Mapping[Word, int],
-        config: Config,
-        update: bool,
-        trim_rule: TrimRule | None,
-    ) -> Selection:
-        trim_rule = trim_rule or self._trim_rule
-        selection, own = Selection.of(source, config, trim_rule), self.config
-        if update:
-            self._state.grow(
-                selection.vocabulary(config, own.sample), selection.counts_of(self.vocabulary), own
-            )
-        else:
-            selection.refuse_if_empty(trim_rule is not None)
-            selection = selection.sorted() if config.sorted_vocab else selection
-            self._parameters.fit_epochs(int(selection.census.counts.sum()))
-            self._state.start(selection.vocabulary(config, own.sample), self.config)
-            self.wv.reading = self.reading
-        self.effective_min_count = selection.min_count
-        return selection
+    def _builder(self, update: bool, trim_rule: TrimRule | None = None, **overrides: Any) -> Builder:
+        config = self._parameters.config(**overrides)
+        return Builder(self._parameters, self._state, self, config, update, trim_rule or self._trim_rule)
 
     def _open_checkpoint(self, folder: StrPath | None) -> Checkpoint | None:
         if folder is None:
@@ -569,16 +439,14 @@ class Model(Record):
             raise TrainingError(
                 "This needs the output weights of a trained model, and there are only vectors."
             )
-        config = self._parameters.config(
-            alpha=1, min_alpha=0
-        )  # The rates play no part, and may have run out.
+        config = self._parameters.config_without_rates()
         vocabulary, weights, _ = self._state.fitted(config)
         return config, vocabulary, weights
 
     def _write(self, path: StrPath | BinaryIO, checkpoint: dict[str, Any] | None = None) -> None:
         if self._state.has_diverged:
             raise DivergenceError("This model's training diverged, so it is not saved.")
-        metadata = (
-            self._facts() | self._parameters.stored() | ({"checkpoint": checkpoint} if checkpoint else {})
-        )
+        metadata = self._facts() | self._parameters.stored()
+        if checkpoint:
+            metadata["checkpoint"] = checkpoint
         storage.write(path, storage.Contents(self.wv, self._state.for_saving(), self.reading, metadata))

@@ -1,6 +1,7 @@
 """From a counted corpus to the words that a model takes."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from wordkiln.method.census import Census, TrimRule, by_falling_count, count_wit
 from wordkiln.method.config import Config
 from wordkiln.method.sampling import keep_probabilities
 from wordkiln.method.vocabulary import NEW, Vocabulary, Word, keep_parts
+from wordkiln.models.parameters import Parameters
+from wordkiln.models.record import Record
+from wordkiln.models.state import ModelState
 from wordkiln.training.task import CountedCorpus
 
 
@@ -77,6 +81,51 @@ class Selection(NamedTuple):
             "downsample_total": int(keep @ counts),
             "num_retained_words": len(counts),
         }
+
+
+@dataclass(frozen=True)
+class Builder:
+    """One call that gives a model its vocabulary or, with `update`, adds to it."""
+
+    parameters: Parameters
+    state: ModelState
+    record: Record
+    config: Config
+    """With this call's own `min_count` and `sample`."""
+    update: bool
+    trim_rule: TrimRule | None
+
+    def __post_init__(self) -> None:
+        if self.update and not len(self.state.wv):
+            raise VocabularyError(
+                "update=True needs a vocabulary to add to. Call build_vocab() without it first."
+            )
+
+    def select(self, source: CountedCorpus | Mapping[Word, int]) -> Selection:
+        return Selection.of(source, self.config, self.trim_rule)
+
+    def adopt_corpus(self, corpus: CountedCorpus) -> Selection:
+        if not len(corpus.counts) and not self.update:
+            raise VocabularyError(
+                f"The corpus has no words: {max(len(corpus), corpus.empty_rows):,} empty rows."
+            )
+        selection = self.adopt(corpus)
+        self.record.corpus_count, self.record.corpus_total_words = len(corpus), int(corpus.counts.sum())
+        self.record.empty_rows = corpus.empty_rows
+        return selection
+
+    def adopt(self, source: CountedCorpus | Mapping[Word, int]) -> Selection:
+        selection, own = self.select(source), self.parameters.config()
+        if self.update:
+            more_counts = selection.counts_of(self.state.current().vocabulary)
+            self.state.grow(selection.vocabulary(self.config, own.sample), more_counts, own)
+        else:
+            selection.refuse_if_empty(self.trim_rule is not None)
+            selection = selection.sorted() if self.config.sorted_vocab else selection
+            self.parameters.fit_epochs(int(selection.census.counts.sum()))
+            self.state.start(selection.vocabulary(self.config, own.sample), own)
+        self.record.effective_min_count = selection.min_count
+        return selection
 
 
 def census_of(

@@ -5,64 +5,26 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wordkiln.corpus import is_read_once
-from wordkiln.corpus.encoded import Source
-from wordkiln.errors import CorpusError
 from wordkiln.evaluation.usability import why_unusable
 from wordkiln.method.config import Config
 from wordkiln.method.vocabulary import NEW
 from wordkiln.models.callbacks import notify
+from wordkiln.models.corpora import TrainingCorpus
 from wordkiln.models.holdout import TrainingPart
 from wordkiln.models.state import ModelState, Values
-from wordkiln.progress import SILENT, Progress
 from wordkiln.training.backend import Backend
 from wordkiln.training.checkpoint import Checkpoint, Interruption, weights_digest
 from wordkiln.training.driver import Run
-from wordkiln.training.task import CountedCorpus, Task
+from wordkiln.training.task import Task
 
 if TYPE_CHECKING:
     from wordkiln.models.base import Model
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass
-class TrainingCorpus:
-    """The corpus of each epoch. An iterable may give other sentences each time, and so is read again."""
-
-    source: Source
-    read: Callable[[Source, Progress], CountedCorpus]
-    counted: CountedCorpus | None = None
-    rows: np.ndarray | None = None
-    """Of its words, if the vocabulary has just been built from it."""
-
-    def __post_init__(self) -> None:
-        self.is_reread = not is_read_once(self.source)
-        if self.is_reread:
-            self.counted = self.rows = None
-
-    def get(self, progress: Progress = SILENT) -> CountedCorpus:
-        if self.counted is None:
-            self.counted = self.read(self.source, progress)
-        if not len(self.counted.counts):
-            raise CorpusError(
-                "The corpus has no words to train on. An iterator is used up by one pass, such as "
-                "build_vocab()'s: wrap it in Corpus(...) to read it once and use it often."
-            )
-        if self.counted.longest_sentence < 2:
-            raise CorpusError(
-                "Every sentence has just one token, so no word has a context to learn from. A sentence is a "
-                "line, a row or a list with several tokens."
-            )
-        return self.counted
-
-    def expire(self) -> None:
-        if self.is_reread:
-            self.counted = None
 
 
 @dataclass
@@ -137,15 +99,12 @@ class Fitting:
         with self.state.training(config) as self._values:
             vocabulary, weights, _ = self._values
             is_new_run = not self._task and not self.model.interruption
+            rows = vocabulary.rows_of(corpus.words()) if self.corpus.rows is None else self.corpus.rows
             if is_new_run and config.adaptive and not config.has_ngrams:
-                rows = vocabulary.rows_of(corpus.words()) if self.corpus.rows is None else self.corpus.rows
                 weights.note_imported(rows[rows != NEW])
-            options: dict[str, Any] = {
-                "locks": self.state.locks,
-                "workers": self.workers,
-                "rows": self.corpus.rows,
-            }
-            self._task = Task.of(corpus, config, vocabulary, weights, **options)
+            self._task = Task.of(
+                corpus, config, vocabulary, weights, locks=self.state.locks, workers=self.workers, rows=rows
+            )
             run.train(corpus, self._task, weights, epochs)
         if config.compute_loss:
             losses = tuple(tally.loss for tally in run.epochs)

@@ -49,6 +49,10 @@ class Parameters:
         del values["workers"]
         return self.config_class(**values)
 
+    def config_without_rates(self) -> Config:
+        """For work in which they play no part. A script that lowers them by hand may have run them out."""
+        return self.config(alpha=1, min_alpha=0)
+
     @property
     def workers(self) -> int | None:
         return checked_workers(self.values["workers"])

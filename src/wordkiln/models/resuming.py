@@ -51,9 +51,9 @@ def _take_defaults(stored: dict[str, Any], parameters: Parameters, state: ModelS
     passes = weights.passes
     if (np.isfinite(passes) & (passes > 0)).any():
         return  # This model has been trained under today's, and so cannot be where that run started.
-    before = parameters.config(alpha=1, min_alpha=0)
+    before = parameters.config_without_rates()
     parameters.fill_in({name: value for name, value in stored.items() if name != "workers"})
-    after = parameters.config(alpha=1, min_alpha=0)
+    after = parameters.config_without_rates()
     if len(passes) and before.adaptive != after.adaptive:
         # The two rules start their vectors at different scales.
         is_untouched = (weights[INPUTS] == random_vectors(before, vocabulary)).all(axis=1)
