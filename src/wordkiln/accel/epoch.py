@@ -76,6 +76,8 @@ class GensimEpoch:
             done, length = self.tally.tokens / self.total_words, tokens / self.total_words
         # gensim trains each batch at the rate of its first word, which matters in a small corpus.
         length *= 1 - min(1, model.batch_words / max(tokens, 1))
+        if self.is_corpus_file:  # There each thread's rate falls only by the part that it has read itself.
+            length /= model.workers
         fall = (model.alpha - floor) / model.epochs
         first, last = (model.alpha - fall * (self.number + share) for share in (done, done + length))
         if not self.is_corpus_file:

@@ -4,6 +4,7 @@ import logging
 import time
 import weakref
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from wordkiln.accel import support
@@ -46,7 +47,7 @@ class Run:
             if corpus is None:
                 _say(logging.INFO, model, f"gensim trains this {name}, since it is quicker for so few words.")
             else:
-                self._values = self._values or _values_of(model)
+                self._values = self._values or _values_of(model, is_file)
         except (Unsupported, WordkilnError) as error:
             reason, corpus = str(error).rstrip("."), None
             _say(logging.WARNING, model, f"gensim trains this {name} at its own speed: {reason}.")
@@ -79,15 +80,18 @@ class Run:
         return source, corpus
 
 
-def _values_of(model: Any) -> "Values":
+def _values_of(model: Any, is_file: bool) -> "Values":
     """Only from here on is Numba needed."""
-    if support.has_subwords(model):
-        from wordkiln.accel.subwords import values_of
-
-        return values_of(model)
     from wordkiln.accel.values import Values
 
-    return Values.of(model, inputs="vectors", locks=model.wv.vectors_lockf)
+    if support.has_subwords(model):
+        from wordkiln.accel import subwords
+
+        values = subwords.values_of(model)
+    else:
+        values = Values.of(model, inputs="vectors", locks=model.wv.vectors_lockf)
+    # gensim's threads train far-apart parts of a corpus_file at once.
+    return replace(values, config=replace(values.config, shuffle=is_file and model.workers > 1))
 
 
 def _say(level: int, model: Any, message: str) -> None:
