@@ -24,7 +24,7 @@ class Unsupported(Exception):
 
 def least_tokens(model: Any) -> int:
     """The smallest epoch that the engine takes. Its tables grow with the words, their paths and n-grams."""
-    tables = 1 + bool(model.hs) + (3 if has_subwords(model) else 0)
+    tables = 1 + (2 if model.hs else 0) + (3 if has_subwords(model) else 0)
     return LEAST_TOKENS + TOKENS_PER_WORD * len(model.wv) * tables
 
 
