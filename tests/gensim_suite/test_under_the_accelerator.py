@@ -1,9 +1,8 @@
 """gensim's own tests of its own Word2Vec, with the accelerator installed."""
 
-import unittest
-
 import pytest
 from gensim.test import test_word2vec
+from gensim_cases import cases_of
 
 import wordkiln.accel
 from wordkiln.accel import support
@@ -12,11 +11,7 @@ LEFT_OUT = {
     "TestWord2VecModel::test_method_in_bulk": "gensim skips it too",
     "TestWord2VecScripts::test_word2vec_stand_alone_script": "runs in another process, not accelerated",
 }
-CASES = {
-    f"{type(case).__name__}::{case._testMethodName}": case
-    for suite in unittest.defaultTestLoader.loadTestsFromModule(test_word2vec)
-    for case in suite
-}
+CASES = cases_of(test_word2vec)
 
 
 @pytest.fixture(autouse=True)
