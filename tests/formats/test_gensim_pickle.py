@@ -20,7 +20,7 @@ from gensim.models import KeyedVectors, Phrases, Word2Vec
 
 from wordkiln import WordkilnError
 from wordkiln.errors import FormatError, LimitError, MissingFileError
-from wordkiln.formats.gensim_pickle import is_pickle, read_model, read_phrases, read_vectors
+from wordkiln.formats.gensim_pickle import is_model, is_pickle, read_model, read_phrases, read_vectors
 
 GENSIM_3 = Path(__file__).with_name("gensim_3")
 SENTENCES = topic_sentences(60, topics=2, words=4, length=6)
@@ -40,7 +40,7 @@ def path(tmp_path):
 @pytest.mark.parametrize(("suffix", "sep_limit"), [("", 10**6), ("", 1), (".gz", 1), (".bz2", 1), (".xz", 1)])
 def test_a_model_is_read_however_it_was_saved(model, path, protocol, suffix, sep_limit):
     model.save(name := f"{path}{suffix}", sep_limit=sep_limit, pickle_protocol=protocol)
-    assert is_pickle(name)
+    assert is_pickle(name) and is_model(name)
     saved = read_model(name)
     assert saved.wv.keys == model.wv.index_to_key
     assert saved.wv.attributes["count"].tolist() == model.wv.expandos["count"].tolist()
@@ -106,6 +106,7 @@ def test_phrases(path):
 
 def test_a_file_of_another_kind_is_named(model, path):
     model.wv.save(str(path))
+    assert is_pickle(path) and not is_model(path)
     with pytest.raises(FormatError, match=r"of KeyedVectors, where a Word2Vec model"):
         read_model(path)
 

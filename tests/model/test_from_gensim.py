@@ -15,6 +15,7 @@ from gensim.test.utils import datapath
 
 import wordkiln
 from wordkiln import KeyedVectors, Word2Vec, WordkilnError
+from wordkiln.cli.info import info
 from wordkiln.errors import FormatError
 from wordkiln.method.gensim_tree import paths_of, tree_of
 from wordkiln.method.huffman import Tree
@@ -137,6 +138,11 @@ def test_a_damaged_model_is_whole_or_refused(tmp_path):
         except WordkilnError:
             pass
     assert loaded > 50
+
+
+def test_info_shows_a_models_parameters(capsys):
+    info(GENSIM_3 / "model", as_json=True)
+    assert json.loads(capsys.readouterr().out).items() >= {"words": 12, "sentences": 200, "epochs": 7}.items()
 
 
 def test_gensim_is_not_needed():

@@ -18,23 +18,24 @@ def info(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show a model's size, its parameters and what it was trained on."""
-    from wordkiln.formats import container
+    from wordkiln.formats import container, gensim_pickle
     from wordkiln.vectors import open_vectors
 
     facts: dict[str, Any] = {}
-    if container.kind_of(model) == "model":
-        from wordkiln.models import storage
+    is_gensims = gensim_pickle.is_model(model)
+    if is_gensims or container.kind_of(model) == "model":
+        from wordkiln.models import from_gensim, storage
 
-        contents = storage.read(model, mmap="r")
+        contents = (from_gensim if is_gensims else storage).read(model, mmap="r")
         wv, stored = contents.wv, contents.metadata
         facts = {
             "corpus": stored.get("corpus_name"),
-            "tokens": stored["corpus_total_words"],
-            "sentences": stored["corpus_count"],
+            "tokens": stored.get("corpus_total_words"),
+            "sentences": stored.get("corpus_count"),
             "reading": str(contents.reading),
             **stored["parameters"],
             "phrases": contents.reading.phrases is not None,
-            "losses": stored["losses"],
+            "losses": stored.get("losses"),
             "wordkiln": stored.get("wordkiln"),
         }
     else:
