@@ -167,7 +167,31 @@ def test_every_cut_is_refused_unless_it_is_in_the_last_number(path, binary, capl
             continue
         assert length > whole.rindex(b" ") and not binary
         assert loaded.vectors.ravel()[:-1].tolist() == wv.vectors.ravel()[:-1].tolist()
+        assert abs(loaded.vectors[-1, -1] - wv.vectors[-1, -1]) < 1e-3  # Another number is 1.304.
         assert "no final line break" in caplog.records.pop().message
+
+
+@pytest.mark.parametrize(("form", "size"), [("%.6f", 2), ("%.2f", 12), ("%.18e", 2)])
+def test_numbers_of_one_width_show_every_cut(path, form, size):
+    rows = np.random.default_rng(0).standard_normal((2, size))
+    whole = "\n".join(" ".join([key, *(form % x for x in row)]) for key, row in zip("ab", rows, strict=True))
+    for length in range(whole.rindex(" "), len(whole)):
+        path.write_text(whole[:length])
+        with pytest.raises(FormatError, match="line 2"):
+            open_vectors(path)
+    path.write_text(whole)
+    assert open_vectors(path)["b"].tolist() == pytest.approx(rows[1], abs=0.01)
+
+
+@pytest.mark.parametrize("last", [None, 0.0, 0.5])
+def test_a_whole_file_loads_without_its_final_line_break(path, last):
+    for seed in range(20):
+        matrix = np.random.default_rng(seed).standard_normal((3, 10))
+        matrix[-1] = matrix[-1] if last is None else last
+        wv = vectors_of(["a", "b", "c"], matrix)
+        wv.save_word2vec_format(path)
+        path.write_bytes(path.read_bytes().rstrip())
+        assert_same(open_vectors(path), wv)
 
 
 @layouts

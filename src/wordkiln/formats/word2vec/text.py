@@ -3,6 +3,7 @@
 import itertools
 import logging
 import re
+import statistics
 import sys
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkiln._core.parallel import map_in_order
-from wordkiln.errors import FormatError, LimitError
+from wordkiln.errors import FormatError, LimitError, TruncatedError
 from wordkiln.formats.text import utf8_chunks
 from wordkiln.formats.word2vec.parts import (
     MAX_RECORD_BYTES,
@@ -23,6 +24,9 @@ from wordkiln.formats.word2vec.parts import (
 )
 
 logger = logging.getLogger(__name__)
+
+_TELLING_NUMBERS = 100
+_TELLING_DECIMALS = 4
 
 
 class _Rows(NamedTuple):
@@ -76,6 +80,7 @@ class TextRows:
     def _lines(self) -> Iterator[tuple[int, list[bytes]]]:
         """Blocks of lines, each with the number of its first. A key may hold a carriage return."""
         number, rest = self._first_line, b""
+        recent: list[bytes] = []
         try:
             for chunk in self._chunks:
                 *lines, rest = (rest + chunk).split(b"\n")
@@ -84,7 +89,7 @@ class TextRows:
                         f"{self._name}, line {number}: it is longer than {MAX_RECORD_BYTES:,} bytes."
                     )
                 yield number, lines
-                number += len(lines)
+                number, recent = number + len(lines), recent[-1:] + lines[-_TELLING_NUMBERS:]
         except UnicodeError:
             word = rest[:240].decode(errors="ignore") + "\ufffd"
             raise undecodable(f"{self._name}, line {number}", word, self._encoding) from None
@@ -92,6 +97,11 @@ class TextRows:
             if re.search(rb"\d\s*\r\s*\S", rest):
                 raise FormatError(f"{self._name} ends its lines with CR alone. Save it with LF or CRLF.")
             self._may_be_cut = not rest[-1:].isspace()
+            if self._may_be_cut and _ends_too_soon([*recent, rest]):
+                raise TruncatedError(
+                    f"{self._name}, line {number}: the file is cut short. It ends without a line break, in a "
+                    "number that is shorter than the others. If it is whole, add a line break at its end."
+                )
             yield number, [rest]
 
     def _rows(self, size: int | None, promised: int | None, stop: int | None) -> Iterator[_Rows]:
@@ -135,6 +145,18 @@ class TextRows:
 
 def _decoded(text: bytes) -> str:
     return text.decode("utf-8", "surrogatepass")
+
+
+def _ends_too_soon(last_lines: list[bytes]) -> bool:
+    """Whether the last number is shorter than those before it, and by more than chance explains."""
+    fields = (field for line in reversed(last_lines) for field in reversed(line.split()[1:]))
+    numbers = itertools.islice(filter(NUMBER.fullmatch, fields), _TELLING_NUMBERS)
+    last, *others = [len(number.partition(b".")[2]) for number in numbers] or [0]
+    if len(others) < 2 or last >= min(others):
+        return False
+    # A few short numbers prove no fixed width: after 0.25 and 0.75, a last 0.5 may well be whole.
+    is_fixed = len(set(others)) == 1 and (others[0] >= _TELLING_DECIMALS or len(others) >= 20)
+    return is_fixed or statistics.median_low(others) - last >= _TELLING_DECIMALS
 
 
 def _size_of(line: bytes, separator: bytes) -> int:
