@@ -182,3 +182,17 @@ def test_an_endless_file_is_refused_early(piece):
     with pytest.raises(LimitError, match="too long"):
         read_analogies(source)
     assert source.tell() < 300_000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1\tsip\tgulp\t8.5\n2\tclimb\tscale\t7\n",
+        ",a,b,score\n0,sip,gulp,8.5\n1,climb,scale,7\n",
+        "i\tsip\tgulp\t8.5\ni\tclimb\tscale\t7\n",
+        "sip V gulp V 8.5\nclimb V scale V 7\n",
+    ],
+)
+def test_pairs_whose_words_are_not_first_are_refused(saved, text):
+    with pytest.raises(FormatError, match="names word1, word2 and score"):
+        read_either(saved(text), "utf-8")

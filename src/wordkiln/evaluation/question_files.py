@@ -97,6 +97,8 @@ class _Table:
 
     def pairs(self, strict: bool) -> list[Pair]:
         columns = self.columns(2, _SCORE_COLUMNS) if self.header else [0, 1, self.score_column()]
+        if not self.header:
+            self.check_words_are_first(columns[-1])
         pairs, damaged = [], []
         for number, cells in self.rows():
             first, second, last = self.pick(cells, columns)
@@ -138,6 +140,20 @@ class _Table:
         ]
         named = [title.index(name, 2) for name in _SCORE_COLUMNS for title in titles if name in title[2:]]
         return named[0] if named else statistics.mode([*filter(None, map(_score_column, rows))] or [2])
+
+    def check_words_are_first(self, score: int) -> None:
+        """Between the words and the score there may be a tag, such as V or N, but nothing more varied."""
+        if score < 3:
+            return
+        rows = [cells for _, cells in self.rows() if len(cells) > score and _score(cells[score]) is not None]
+        first, second, *tags = ({cells[column] for cells in rows} for column in range(score))
+        tags = [tag for tag in tags if any(_score(cell) is None for cell in tag)]
+        is_numbered = all(map(str.isdigit, first)) and not all(map(str.isdigit, second))
+        if any(is_numbered or len(tag) > min(len(first), len(second)) for tag in tags):
+            raise FormatError(
+                f"{self.name} has {score} columns before its scores, and the first two do not look like the "
+                "words. Put a header above them that names word1, word2 and score."
+            )
 
     def columns(self, word_count: int, last_names: tuple[str, ...]) -> list[int]:
         """Those of the words, and then of the score or answer: by its name, or as the only other one."""
