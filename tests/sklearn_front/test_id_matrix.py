@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -6,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wordkiln import Corpus, KeyedVectors
-from wordkiln.documents import id_matrix
+from wordkiln.documents import Reading, id_matrix
 from wordkiln.errors import CorpusError, ParameterError, UsageError
 
 WV = KeyedVectors(2)
@@ -93,3 +95,11 @@ def test_a_file_with_empty_rows_keeps_them(tmp_path):
 def test_mistakes_are_named(documents, index, options, error, message):
     with pytest.raises(error, match=message):
         id_matrix(documents, index, **options)
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, lambda index: index.copy()])
+def test_a_copy_of_an_index_reads_as_its_model(copied):
+    wv = KeyedVectors(1)
+    wv.add_vectors(["paris"], [[1]])
+    wv.reading = Reading("words", lowercase=True)
+    assert id_matrix(["Paris!"], copied(wv.embedding_matrix()[0])).tolist() == [[1]]

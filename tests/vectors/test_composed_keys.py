@@ -50,3 +50,11 @@ def test_composed_keys_answer_as_stored_ones(wv, ask):
     assert "men" not in composing
     with pytest.raises(KeyError, match="duke"):
         composing.most_similar("king", among=["men", "duke"])
+
+
+@pytest.mark.parametrize("call", ["lookup", "vectors_for_all"])
+def test_a_string_is_not_a_list_of_keys(call):
+    wv = KeyedVectors(1)
+    wv.add_vectors(["a", "b"], [[1], [2]])
+    with pytest.raises(TypeError, match="takes a list"):
+        getattr(wv, call)("ab")

@@ -16,6 +16,16 @@ class WordIndex(dict[Any, int]):
 
     reading: AnyReading | None = None
 
+    def copy(self) -> "WordIndex":
+        twin = WordIndex(self)
+        twin.reading = self.reading
+        return twin
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "WordIndex":
+        return self.copy()
+
     def __reduce__(self) -> tuple[type, tuple[dict[Any, int]]]:
         return dict, (dict(self),)
 

@@ -1,10 +1,11 @@
 """The keys in the order of their rows, and the way from a key to its row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from wordkiln.errors import UsageError
 from wordkiln.formats.words import PackedWords
 
 Key = str | int | np.integer
@@ -106,6 +107,14 @@ class KeyIndex:
             return keys.index(key)
         except ValueError:
             return -1
+
+
+def as_list(items: Any, name: str) -> list[Any]:
+    """A string is refused, since looping over it gives its characters."""
+    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+        example = items.split()[:5] if isinstance(items, str) and items.split() else [items]
+        raise UsageError(f"{name} takes a list, such as {example!r:.200}, not a {type(items).__name__}.")
+    return list(items)
 
 
 def respelt(key: object) -> Key | None:

@@ -17,7 +17,7 @@ from wordkiln.formats.stored_reading import StoredReading
 from wordkiln.vectors import embedding, files
 from wordkiln.vectors.alignment import aligned_vectors
 from wordkiln.vectors.editing import EditableVectors
-from wordkiln.vectors.key_index import Key
+from wordkiln.vectors.key_index import Key, as_list
 from wordkiln.vectors.matching import matching_rows
 from wordkiln.vectors.queries import VectorQueries
 
@@ -72,6 +72,7 @@ class KeyedVectors(VectorQueries, EditableVectors):
 
         With `allow_inference`, subword vectors compose one for a word that they have not seen.
         """
+        keys = as_list(keys, "vectors_for_all")
         wanted = [key for key in dict.fromkeys(keys) if allow_inference or key in self]
         vectors, found = self.lookup(wanted)
         known = list(itertools.compress(wanted, found))

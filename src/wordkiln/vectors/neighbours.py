@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from wordkiln.errors import ParameterError, UsageError
 from wordkiln.method import search
-from wordkiln.vectors.key_index import KEY_TYPES, Key
+from wordkiln.vectors.key_index import KEY_TYPES, Key, as_list
 from wordkiln.vectors.store import VectorStore
 
 Terms = Key | np.ndarray | Iterable[Any] | None
@@ -224,14 +224,6 @@ def _wants_nothing(topn: object) -> bool:
     if topn is not None and not isinstance(topn, Integral):
         raise UsageError(f"topn must be a whole number or None, not {topn!r}.")
     return topn is not None and int(topn) < 1
-
-
-def as_list(items: Any, name: str) -> list[Any]:
-    """A string is refused, since looping over it gives its characters."""
-    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
-        example = items.split()[:5] if isinstance(items, str) and items.split() else [items]
-        raise UsageError(f"{name} takes a list, such as {example!r:.200}, not a {type(items).__name__}.")
-    return list(items)
 
 
 def _terms(terms: Terms) -> list[Any]:

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from wordkiln._core.extras import require
 from wordkiln.errors import EmptyListError, ParameterError
 from wordkiln.method import search
-from wordkiln.vectors.key_index import Key
-from wordkiln.vectors.neighbours import Among, NeighbourQueries, as_list
+from wordkiln.vectors.key_index import Key, as_list
+from wordkiln.vectors.neighbours import Among, NeighbourQueries
 
 logger = logging.getLogger(__name__)
 

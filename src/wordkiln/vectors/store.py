@@ -11,7 +11,7 @@ from wordkiln._core.checks import whole_number
 from wordkiln.errors import UnknownWordError
 from wordkiln.formats.stored_reading import AnyReading
 from wordkiln.method.search import row_norms, unit
-from wordkiln.vectors.key_index import KEY_TYPES, Key, KeyIndex
+from wordkiln.vectors.key_index import KEY_TYPES, Key, KeyIndex, as_list
 from wordkiln.vectors.norms import NormedMatrix
 from wordkiln.vectors.old_names import explain_old_names
 
@@ -146,7 +146,7 @@ class VectorStore:
 
         Example: `vectors, found = wv.lookup(tokens)`, and then `vectors[found].mean(axis=0)`.
         """
-        keys = list(keys)
+        keys = as_list(keys, "lookup")
         rows = list(map(self._keys.find, keys))
         if -1 not in rows:
             return self._stored(np.array(rows, np.intp)), np.ones(len(keys), bool)
@@ -155,10 +155,13 @@ class VectorStore:
             # Skipping every id because of its type would give zeros with no error.
             if not isinstance(key, str) and self._keys.other_spelling(key) is not None:
                 raise self._unknown(key)
-        found = np.array(rows) >= 0
-        stored, missing = self._stored(np.array(rows)[found]), ~found
-        vectors = np.empty((len(keys), stored.shape[1]), stored.dtype)
-        vectors[found] = stored
+        places = np.array(rows)
+        missing = places < 0
+        if len(self):  # Row 0 stands in for a moment, which spares a second copy of the others.
+            vectors = self._stored(np.maximum(places, 0))
+        else:
+            vectors = np.empty((len(keys), self.vector_size), self._matrix.array.dtype)
+        found = ~missing
         vectors[missing], found[missing] = self.compose(absent)
         return vectors, found
 
