@@ -93,3 +93,22 @@ def test_the_elements_are_those_of_json_loads(rows, indent, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(batches, "BATCH_BYTES", size)
         assert list(json_rows(TextStream(stream, "a.json", Options()), "json")) == rows
+
+
+@pytest.mark.parametrize("dump", [json.dumps, lambda rows: json.dumps(rows, indent=1), lines])
+@pytest.mark.parametrize(
+    "rows",
+    [[[520477, 3], [4]], [list(range(20_000)), [4]], [[], ["a", "b"]]],
+    ids=["ids", "many ids", "empty row first"],
+)
+def test_lists_are_recognised_without_a_suffix(write, dump, rows):
+    assert list(Corpus(write("part-0", dump(rows)))) == [row for row in rows if row]
+
+
+@pytest.mark.parametrize("text", ["[1] Smith, 1999", "[1, 2] show that", "[1, 2], and others", "[12]"])
+def test_text_that_starts_with_a_citation_is_text(write, text):
+    assert next(iter(Corpus(write("notes", text + "\nferns like shade\n")))) == text.split()
+
+
+def test_an_array_whose_first_text_is_long_is_recognised_without_a_suffix(write):
+    assert list(Corpus(write("part-0", json.dumps(["a b " * 20_000, "c"])))) == [["a", "b"] * 20_000, ["c"]]

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from wordkiln.corpus import Corpus, Text8Corpus, encode
 from wordkiln.corpus.encoding import batches
-from wordkiln.errors import CorpusError, LimitError, ParameterError
+from wordkiln.errors import CorpusError, FormatError, LimitError, ParameterError
 
 SENTENCES = [["ferns", "like", "shade"], ["北京", "moss"]]
 TEXT = "ferns like shade\n北京 moss\n"
@@ -111,10 +111,50 @@ def test_links_do_not_repeat_a_folder(write, tmp_path):
 def test_a_folder_is_not_read_with_its_own_encoded_corpus(write, tmp_path):
     text = write("a.txt", TEXT)
     encode(tmp_path).save(tmp_path / "all.corpus")
-    for source in (tmp_path, f"{tmp_path}/a*"):
+    for source in (tmp_path, f"{tmp_path}/a*", sorted(tmp_path.iterdir())):
         with pytest.raises(CorpusError, match=r"all\.corpus.*read twice"):
             Corpus(source)
-    assert list(Corpus([text, tmp_path / "all.corpus"])) == SENTENCES * 2
+    more = write("more/a.txt", "other text\n")
+    assert list(Corpus([tmp_path / "all.corpus", more])) == [*SENTENCES, ["other", "text"]]
+    assert list(Corpus([text, text])) == SENTENCES * 2
+
+    encode(SENTENCES).save(tmp_path / "all.corpus")  # It does not know where its text came from.
+    with pytest.raises(CorpusError, match="lies among text files"):
+        Corpus(tmp_path)
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("packed", "unpacked"), [("text8.zip", "text8"), ("books.zip", "books/1.txt"), ("a.txt.gz", "a.txt")]
+)
+def test_a_download_beside_its_unpacked_copy_is_refused(write, tmp_path, packed, unpacked):
+    content = zipped({unpacked: TEXT}) if packed.endswith("zip") else gzip.compress(TEXT.encode())
+    path = write(packed, content)
+    write(unpacked, TEXT)
+    with pytest.raises(CorpusError, match=f"{packed}.*read twice"):
+        Corpus(tmp_path)
+    path.rename(tmp_path / f"other-{packed}")
+    assert list(Corpus(tmp_path)) == SENTENCES * 2
+
+
+def test_an_archive_leaves_out_what_a_folder_does(write):
+    clutter = dict.fromkeys(["d/_metadata", "d/~$a.txt", "d/.git/HEAD", "__MACOSX/d/a.txt"], "clutter")
+    assert list(Corpus(write("a.zip", zipped({"./d/a.txt": TEXT, **clutter})))) == SENTENCES
+
+
+@pytest.mark.parametrize(
+    ("content", "suffix"), [(gzip.compress(b"a b"), "gz"), (zipped({"a": "a b"}), "zip")], ids=["gz", "zip"]
+)
+def test_a_packed_file_under_another_name_is_not_called_badly_encoded(write, content, suffix):
+    with pytest.raises(FormatError, match=rf"nd its name with \.{suffix}"):
+        Corpus(write("download.txt", content))
 
 
 def test_a_folder_of_documents(write, tmp_path, each_encoder):
@@ -156,3 +196,10 @@ def test_a_whole_file_has_a_limit_only_where_it_must_be_held(write, monkeypatch)
     assert list(Corpus(path, sentence="file")) == [["a", "b"] * 100]
     with pytest.raises(LimitError, match="sentence='line'"):
         list(Corpus(path, sentence="file", tokenize=str.split))
+
+
+def test_text_beside_an_encoded_corpus_is_read_as_that_was(write, tmp_path):
+    encode(Corpus(["Paris, Rome."], tokenize="words", lowercase=True)).save(tmp_path / "old.corpus")
+    corpus = Corpus([tmp_path / "old.corpus", write("new.txt", "Rome, Oslo!")])
+    assert list(corpus) == [["paris", "rome"], ["rome", "oslo"]]
+    assert (corpus.tokenization.tokenize, corpus.tokenization.lowercase) == ("words", True)

@@ -232,3 +232,32 @@ def test_unsigned_ids(tmp_path):
     pq.write_table(pa.table({"t": pa.array(ids, pa.list_(pa.uint64()))}), tmp_path / "a.parquet")
     encode(Corpus(tmp_path / "a.parquet", column="t")).save(tmp_path / "a.corpus")
     assert list(encode(tmp_path / "a.corpus")) == list(encode(np.array(ids, np.uint64))) == ids
+
+
+def test_an_escaped_quote_at_the_end_of_a_cell_swallows_no_row(write):
+    path = write("a.csv", 'id,t\n1,"size 6\\""\n2,"a b"\n3,"size 7\\""\n4,"c"\n')
+    assert list(Corpus(path, column="t")) == [["size", '6"'], ["a", "b"], ["size", '7"'], ["c"]]
+
+
+def test_escaped_quotes_in_a_table_without_a_header(write):
+    path = write("a.csv", '"a \\"b\\", c",1\n"d \\"e\\", f",2\n')
+    assert list(Corpus(path, column=0)) == [["a", '"b",', "c"], ["d", '"e",', "f"]]
+
+
+def test_a_table_without_a_header_that_splits_in_two_ways(write):
+    with pytest.raises(CorpusError, match="',' or ';' equally well"):
+        list(Corpus(write("a.csv", "4,5;sehr gut\n2,0;nicht gut\n"), column=1))
+    assert list(Corpus(write("b.csv", '4,5;"sehr gut"\n'), column=1)) == [["sehr", "gut"]]
+    assert list(Corpus(write("c.csv", "4,5\tsehr gut\n"), column=1)) == [["sehr", "gut"]]
+
+
+def test_printed_lists_of_ids_are_refused(write):
+    with pytest.raises(CorpusError, match="saved as text"):
+        list(Corpus(write("a.csv", 't\n"[1, 2, 3]"\n"[4,5]"\n'), column="t"))
+
+
+def test_one_long_parquet_cell_among_short_ones(tmp_path, monkeypatch):
+    texts = ["a " * 5000, *map(str, range(3000))]
+    pq.write_table(pa.table({"t": texts}), tmp_path / "a.parquet")
+    monkeypatch.setattr(parquet, "_DECODED_BYTES", 2**16)
+    assert list(Corpus(tmp_path / "a.parquet", column="t")) == [text.split() for text in texts]

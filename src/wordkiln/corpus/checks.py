@@ -14,7 +14,7 @@ _KANA = re.compile("[\u3040-\u30ff]")
 _SOUTHEAST_ASIAN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 # Long names of places, firms and products are tokens by right. Clauses have punctuation or function words.
 _CLAUSE_SIGN = re.compile("[，。！？；,!?;的了是在我这這不、のはをにがで]")
-_PRINTED_ITEM = re.compile(r"""\[?(['"]).*\1[,\]]""")
+_PRINTED_ITEM = re.compile(r"""\[?(?:(['"]).*\1|-?\d+(?:,-?\d+)*)[,\]]""")
 _OVERRULE = "To read it as it is, say checks=False (--no-checks)."
 
 

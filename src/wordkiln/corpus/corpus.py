@@ -13,6 +13,7 @@ from wordkiln.corpus.encoding.renumbering import excerpt, lowercased
 from wordkiln.corpus.gaps import Gap
 from wordkiln.corpus.options import FileFormat, Options, Sentence, UnicodeErrors
 from wordkiln.corpus.passes import Passes
+from wordkiln.corpus.readers.copies import refuse_copies
 from wordkiln.corpus.readers.detection import with_formats
 from wordkiln.corpus.readers.files import file_batches
 from wordkiln.corpus.readers.objects import is_settled, memory_batches
@@ -89,9 +90,8 @@ class Corpus(Encodable):
         self._passes = Passes()
         if names_files(source):
             self._parts = with_formats(find_files(source), self.options)
-            if {format or part.format for part in self._parts} == {"mediawiki"}:
-                # A dump is never tokenized already.
-                self.options = replace(self.options, fallback=Tokenization("words"))
+            refuse_copies(self._parts)
+            self.options = replace(self.options, fallback=self._natural_tokenization(self._parts))
         elif format is not None or sentence != "line":
             raise ParameterError("format and sentence describe files, but this corpus is in memory.")
         else:
@@ -190,6 +190,17 @@ class Corpus(Encodable):
     def _has_one_shot_source(self) -> bool:
         return isinstance(self._rows, Iterator) or any(part.is_one_shot for part in self._parts or ())
 
+    def _natural_tokenization(self, parts: list[Part]) -> Tokenization:
+        """How to read the files where neither the user nor a model says."""
+        formats = {self.options.format or part.format for part in parts}
+        if formats == {"mediawiki"}:  # A dump is never tokenized already.
+            return Tokenization("words")
+        if KIND in formats and len(formats) > 1:  # Or `Paris,` would stand beside the encoded `paris`.
+            stored = {EncodedCorpus.stored_tokenization(part.path) for part in parts if part.format == KIND}
+            if len(stored) == 1:
+                return stored.pop()
+        return Tokenization()
+
     def _is_stored(self) -> bool:
         return all(part.format == KIND for part in self._parts or ())
 
@@ -217,6 +228,7 @@ class Corpus(Encodable):
             keep_empty = is_stored or options.keep_empty
         corpus = encode_batches(batches, workers, keep_empty=keep_empty, checks=options.checks)
         corpus.tokenization = self.tokenization
+        corpus.sources = [part.path for part in self._parts or () if not part.is_one_shot]
         return corpus
 
     def _in_case(self, corpus: EncodedCorpus) -> EncodedCorpus:

@@ -24,6 +24,7 @@ VERSION = 2
 """Version 1 does not say how its text was tokenized."""
 SLICE = 2**20
 """How many ids one step of a pass over the corpus takes, which bounds its memory and its time."""
+_SOURCES_KEPT = 100
 
 Source = StrPath | Iterable[Any]
 """What a model can be given as text: a corpus, a path, a column or any iterable of token lists."""
@@ -90,6 +91,8 @@ class EncodedCorpus(Encodable):
         self.packed_words = words
         self.empty_rows = empty_rows
         self._tokenization = tokenization or Tokenization()
+        self.sources: list[str] = []
+        """The files that it was read from, which `save` notes so that both are not trained on at once."""
         for array in (ids, offsets, counts):
             array.flags.writeable = False
 
@@ -147,6 +150,7 @@ class EncodedCorpus(Encodable):
         tensors = {"ids": self.ids, "offsets": self.offsets, "counts": self.counts}
         tensors |= pack_keys(self.packed_words, "words")
         metadata = {"empty_rows": self.empty_rows, "reading": self.tokenization.to_metadata()}
+        metadata["sources"] = list(filter(None, map(name_and_size, self.sources[:_SOURCES_KEPT])))
         container.write(path, KIND, VERSION, tensors, metadata)
 
     @staticmethod
@@ -155,6 +159,11 @@ class EncodedCorpus(Encodable):
         metadata = container.metadata_of(path)
         with _reported_as_damage(path):
             return Tokenization.from_metadata(metadata.get("reading"))
+
+    @staticmethod
+    def stored_sources(path: StrPath) -> list[str]:
+        """The `name_and_size` of the first files that a saved corpus was read from, if it knows them."""
+        return container.metadata_of(path).get("sources", [])
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -167,6 +176,11 @@ class EncodedCorpus(Encodable):
             _check_arrays(ids, offsets, counts, words.to_list())
             tokenization = Tokenization.from_metadata(stored.metadata.get("reading"))
         return cls(ids, offsets, counts, words, empty_rows, tokenization)
+
+
+def name_and_size(path: str) -> str | None:
+    """What tells a file again after its folder has moved."""
+    return f"{os.path.basename(path)}:{os.path.getsize(path)}" if os.path.isfile(path) else None
 
 
 @contextlib.contextmanager

@@ -13,7 +13,12 @@ from wordkiln.formats.compressors import checked
 Members = Generator[tuple[str, BinaryIO], None, None]
 """Each file's name and its bytes, which can be read until the next file is asked for."""
 
-_CLUTTER = re.compile(r"(.*/)?(\.[^./].*|__MACOSX/.*|Thumbs\.db|desktop\.ini)")
+CLUTTER = re.compile(r"\.(?!\.?$).*|~\$.*|_SUCCESS|_(common_)?metadata|__MACOSX|Thumbs\.db|desktop\.ini")
+"""The names of hidden files and folders, and of those that other programs leave beside the user's."""
+
+
+def _is_clutter(path: str) -> bool:
+    return any(map(CLUTTER.fullmatch, path.split("/")))
 
 
 def zip_members(file: BinaryIO, name: str) -> Members:
@@ -28,7 +33,7 @@ def zip_members(file: BinaryIO, name: str) -> Members:
         try:
             archive = stack.enter_context(zipfile.ZipFile(file))
             for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
-                if entry.filename.endswith("/") or _CLUTTER.fullmatch(entry.filename):
+                if entry.filename.endswith("/") or _is_clutter(entry.filename):
                     continue
                 if entry.flag_bits & 1:
                     raise FormatError(f"{name} is a zip archive with a password. Unpack it first.")
@@ -65,11 +70,7 @@ def tar_members(file: BinaryIO, name: str) -> Members:
             while entry := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]  # Or memory grows with every file.
                 inner = entry.name.removeprefix("./")
-                if (
-                    entry.isfile()
-                    and not _CLUTTER.fullmatch(inner)
-                    and (member := archive.extractfile(entry))
-                ):
+                if entry.isfile() and not _is_clutter(inner) and (member := archive.extractfile(entry)):
                     yield inner, checked(member, f"{name}/{inner}", "tar member", (tarfile.TarError,))
         while file.read(1 << 16):  # A compressor's checksum comes after the archive's end.
             pass

@@ -107,6 +107,17 @@ def open_read(source: Source) -> Iterator[BinaryIO]:
         _refuse_several(source, first, files)
 
 
+def refuse_packed(head: bytes, name: str) -> None:
+    """Raise if a file that starts with `head` is packed, though its name did not say so."""
+    suffixes = (
+        suffix for suffix, unpack in _ARCHIVE_SUFFIXES.items() if re.match(_ARCHIVE_MARKS[unpack], head)
+    )
+    if suffix := next(suffixes, None):
+        raise FormatError(f"{name} is a {suffix[1:]} archive. Unpack it, or end its name with {suffix}.")
+    if compressor := compressor_marked(head):
+        raise FormatError(f"{name} is compressed. End its name with {compressor.suffix}.")
+
+
 def peeked(stream: BinaryIO, name: str) -> tuple[bytes, BinaryIO]:
     """The first bytes of a stream that may not be able to seek, and a stream that has them still."""
     if isinstance(stream.read(0), str):

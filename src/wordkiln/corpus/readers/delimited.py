@@ -15,7 +15,7 @@ import pyarrow.csv
 from wordkiln.corpus import limits
 from wordkiln.corpus.encoding.batches import Documents
 from wordkiln.corpus.readers.arrow import documents_of
-from wordkiln.corpus.readers.header import Header, find_column, find_header
+from wordkiln.corpus.readers.header import Header, find_column, find_header, has_escaped_quotes
 from wordkiln.corpus.readers.text import Block, TextStream
 from wordkiln.errors import CorpusError
 
@@ -72,11 +72,6 @@ class _Parser:
         # With one column, commas are text.
         self._delimiter = header.delimiter if self._width > 1 else _UNIT_SEPARATOR
         self._quoted = source.options.format != "raw-tsv"
-        # In a quoted cell, \" before anything but a quote or the cell's end cannot be standard CSV.
-        mark = re.escape(self._delimiter)
-        self._escaped_quote = re.compile(
-            rf'(?:^|{mark})"(?:[^"\\]++|\\.)*?\\"(?![\r\n"{mark}])'.encode(), re.MULTILINE | re.DOTALL
-        )
         self._has_escapes = False
         # As in pandas, blank lines are not rows to `nrows`, nor rows that results must line up with.
         self._skip_blank = source.options.nrows is not None or (source.options.keep_empty and self._width > 1)
@@ -86,8 +81,8 @@ class _Parser:
 
     def parse(self, text: bytes, first_line: int, most: int | None) -> tuple[list[pa.Array], bytes]:
         """Each column's first `most` cells, and the start of a row that `text` does not finish."""
-        if self._quoted and not self._has_escapes and b"\\" in text and b'\\"' in text:
-            self._has_escapes = bool(self._escaped_quote.search(text))
+        if self._quoted and not self._has_escapes:
+            self._has_escapes = has_escaped_quotes(text, self._delimiter)
         if self._has_escapes:  # pyarrow would drop a backslash that escapes nothing.
             text = _BACKSLASH.sub(lambda found: found[0] if found[1] else b"\\\\", text)
         try:

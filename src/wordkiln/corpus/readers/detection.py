@@ -10,7 +10,7 @@ from wordkiln.corpus.readers.json_files import is_one_array
 from wordkiln.corpus.readers.paths import Part, suffix_of
 from wordkiln.errors import CorpusError
 from wordkiln.formats import container
-from wordkiln.formats.compression import is_archive, open_plain, open_read
+from wordkiln.formats.compression import is_archive, open_plain, open_read, refuse_packed
 
 _BY_SUFFIX = {
     "csv": "csv",
@@ -24,20 +24,17 @@ _PARQUET = b"PAR1\x15"
 _DUMP = re.compile(r"\s*(<\?xml[^>]*>\s*)?<mediawiki[\s>]")
 _RECORDS = re.compile(r"\s*\[\s*\{")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_JSON = re.compile(rf"\s*(?:\[\s*)?(?:\{{\s*{_STRING}\s*:|\[\s*{_STRING}\s*(?:,|\]\s*[],]|\] *\r?$))", re.M)
-"""The start of a record or of a list of strings, perhaps in an outer list."""
+_FIELD = rf"\{{\s*{_STRING}\s*:"
+_STRINGS = rf'\[\s*(?:{_STRING}\s*(?:,|\]\s*[],]|\] *\r?$)|"[^"\n]{{1000}})'
+_INTEGERS = r"\[\s*-?\d++(?:\s*,\s*-?\d++)++\s*(?:\]\s*,\s*\[|\]+ *\r?$|[,\s-]*\Z)"
+_EMPTY_ROWS = r"(?:\s|\[\],?|\{\},?)*+"
+_JSON = re.compile(rf"{_EMPTY_ROWS}(?:\[{_EMPTY_ROWS})?(?:{_FIELD}|{_STRINGS}|{_INTEGERS})", re.M)
+"""The start of a record or of a list of strings or ids, perhaps after empty rows or in an outer list."""
 
 
 def with_formats(parts: list[Part], options: Options) -> list[Part]:
     """The parts with their formats, but for pipes and archives, whose files are judged as they are read."""
-    parts = [part if part.format else replace(part, format=_format_of_part(part, options)) for part in parts]
-    found = {part.format == KIND: part.path for part in parts if not part.is_named}
-    if len(found) == 2:
-        raise CorpusError(
-            f"{found[True]} is an encoded corpus that lies among text files, such as {found[False]}. If it "
-            "was made from them, their text would be read twice. Name the files to read, or move it."
-        )
-    return parts
+    return [part if part.format else replace(part, format=_format_of_part(part, options)) for part in parts]
 
 
 def _format_of_part(part: Part, options: Options) -> str | None:
@@ -57,6 +54,8 @@ def _format_of_part(part: Part, options: Options) -> str | None:
 def format_of(name: str, head: bytes | str, options: Options) -> str:
     """The `FileFormat` of the file that starts with `head`. Only one whole array is "json"."""
     suffix = suffix_of(name)
+    if isinstance(head, bytes):
+        refuse_packed(head, name)
     if options.format not in (None, "json"):
         return options.format
     head = head[:HEAD_BYTES]

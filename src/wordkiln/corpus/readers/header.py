@@ -68,9 +68,10 @@ def find_header(origin: str, column: str | int | None, text: bytes, *, checks: b
 
     number = _number_of(column)
     is_name = isinstance(column, str) and named and named[0].line == 0 and not _holds_text([named[0].names])
-    if number is not None and not is_name and number < len((bare := _without_header(lines)).names):
+    if number is not None and not is_name and number < len((bare := _without_header(origin, lines)).names):
         if checks and (names := _names_above_text(lines)):
-            raise no_such_column(origin, column, names, " A number is for a table without a header.")
+            hint = " A number is for a table without a header. For one, say checks=False (--no-checks)."
+            raise no_such_column(origin, column, names, hint)
         return bare
 
     if number is not None:  # Many a row of data has such a cell.
@@ -95,6 +96,15 @@ def refuse_table(origin: str, text: bytes) -> None:
         raise no_such_column(origin, None, names, " If it is plain text, say format='text' (--format text).")
 
 
+def has_escaped_quotes(text: bytes, delimiter: str) -> bool:
+    """Whether a quoted cell holds a backslash and a quote, and does not end as standard CSV requires."""
+    if b"\\" not in text or b'\\"' not in text:  # One byte is found much faster than two.
+        return False
+    mark = re.escape(delimiter)
+    cells = re.finditer(rf'(?<![^\n{mark}])"(?:[^"]++|"")*+"?([^\r\n{mark}])?'.encode(), text)
+    return any(cell[1] and b'\\"' in cell[0] for cell in cells)
+
+
 def _head_lines(text: bytes) -> list[str]:
     return (
         text[:HEAD_BYTES].decode(errors="ignore").replace("\0", "").split("\n", _TITLE_LINES)[:_TITLE_LINES]
@@ -107,7 +117,9 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _rows(lines: list[str], delimiter: str) -> list[list[str]]:
     """Without blank lines, nor a last row that may be cut short."""
-    rows = list(filter(None, csv.reader((f"{line}\n" for line in lines), delimiter=delimiter)))
+    escape = "\\" if has_escaped_quotes("\n".join(lines).encode(), delimiter) else None
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, escapechar=escape)
+    rows = list(filter(None, reader))
     return rows if lines[-1:] == [""] else rows[:-1] or rows
 
 
@@ -125,12 +137,22 @@ def _holds_text(rows: list[list[str]]) -> bool:
     return any(" " in cell.strip() for row in rows for cell in row)
 
 
-def _without_header(lines: list[str]) -> Header:
+def _without_header(origin: str, lines: list[str]) -> Header:
     """The delimiter and the width that most rows share."""
     shapes = Counter(
         (delimiter, len(row)) for delimiter in _DELIMITERS for row in _rows(lines, delimiter) if len(row) > 1
     )
     delimiter, width = max(shapes, key=shapes.__getitem__, default=(",", 1))
+    rivals = [other for (other, _), count in shapes.items() if count == shapes[delimiter, width]]
+    # A tab is never part of the text. Quotes show the delimiter too, by standing beside it.
+    if delimiter != "\t" and len(set(rivals)) > 1:
+        quoted = {each for each in rivals for line in lines if f'{each}"' in line or f'"{each}' in line}
+        if len(quoted) != 1:
+            raise ColumnError(
+                f"{origin} can be split at {' or '.join(map(repr, dict.fromkeys(rivals)))} equally well. "
+                "Put a line of column names above it, and give the column's name."
+            )
+        delimiter, width = max((shape for shape in shapes if shape[0] in quoted), key=shapes.__getitem__)
     return Header(-1, delimiter, list(range(width)))
 
 

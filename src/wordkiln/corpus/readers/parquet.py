@@ -53,7 +53,20 @@ def read_column(path: str, origin: str, options: Options, start: int, stop: int 
                     _rows_in_a_batch(undecoded, group, name, leaves), [group], [name], use_threads=False
                 )
             )
-            yield from column_batches(chunks, options, origin)
+            yield from column_batches(_gathered(chunks), options, origin)
+
+
+def _gathered(chunks: Iterator[Any]) -> Iterator[Any]:
+    """One long cell makes every batch of its row group small, and each array costs time later on."""
+    small, size = [], 0
+    for chunk in chunks:
+        small.append(chunk)
+        size += chunk.get_total_buffer_size()
+        if size >= batches.BATCH_BYTES // 4:
+            yield pa.concat_arrays(small) if len(small) > 1 else chunk
+            small, size = [], 0
+    if small:
+        yield pa.concat_arrays(small)
 
 
 def _rows_in_a_batch(undecoded: Any, group: int, name: str, leaves: list[int]) -> int:

@@ -11,13 +11,13 @@ from typing import IO, Any, TypeGuard
 
 from wordkiln._core.checks import StrPath
 from wordkiln.errors import MissingFileError
+from wordkiln.formats.archives import CLUTTER
 from wordkiln.formats.compression import inner_name, is_archive, is_compressed, name_of
 
 STDIN = "-"
 
 _TEXT_SUFFIXES = ("txt", "csv", "tsv", "jsonl", "ndjson", "json", "parquet", "pq")
 _BARE_PATH = re.compile(r"[\w./\\:*?~\[\]-]+", re.ASCII)
-_CLUTTER = re.compile(r"\..*|~\$.*|_SUCCESS|_(common_)?metadata|__MACOSX|Thumbs\.db|desktop\.ini")
 
 
 @dataclass(frozen=True)
@@ -141,4 +141,4 @@ def _files_under(path: str, real: str, seen: set[str]) -> Iterator[str]:
 
 
 def visible_names(folder: StrPath) -> list[str]:
-    return sorted(name for name in os.listdir(folder) if not _CLUTTER.fullmatch(name))
+    return sorted(name for name in os.listdir(folder) if not CLUTTER.fullmatch(name))

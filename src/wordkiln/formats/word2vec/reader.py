@@ -14,8 +14,7 @@ import numpy as np
 from wordkiln._core.checks import check_codec, optional_whole_number
 from wordkiln.errors import FormatError, KeyDecodingError, LimitError, ParameterError, TruncatedError
 from wordkiln.formats import container, fasttext
-from wordkiln.formats.compression import Source, name_of, open_read
-from wordkiln.formats.compressors import compressor_marked
+from wordkiln.formats.compression import Source, name_of, open_read, refuse_packed
 from wordkiln.formats.text import raw_chunks, utf8_chunks
 from wordkiln.formats.word2vec.binary import BinaryRecords
 from wordkiln.formats.word2vec.parts import (
@@ -160,7 +159,4 @@ def _refuse_other_kinds(head: bytes, name: str) -> None:
             f"{name} is a NumPy or Parquet file. Read it with its own library, and give the keys and the "
             "matrix to KeyedVectors.add_vectors()."
         )
-    if head.startswith(b"PK\x03\x04"):
-        raise FormatError(f"{name} is a zip archive. End its name with .zip.")
-    if compressor := compressor_marked(head):
-        raise FormatError(f"{name} is compressed. End its name with {compressor.suffix}.")
+    refuse_packed(head, name)
