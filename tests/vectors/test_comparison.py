@@ -7,6 +7,7 @@ from scipy.linalg import orthogonal_procrustes
 from wordkiln import KeyedVectors
 from wordkiln.cli import main
 from wordkiln.errors import ParameterError, UsageError
+from wordkiln.evaluation.change import NOISE_LIMIT, aligned_distances, change_scores
 from wordkiln.vectors.comparison import compare
 
 SIZE = 24
@@ -80,6 +81,20 @@ def test_swapped_words_come_first_though_rare_words_moved_further(size):
     assert first.neighbours_a == [word for word, _ in a.most_similar(first.word)]
     assert first.neighbours_b == [word for word, _ in b.most_similar(first.word)]
     assert [change.word for change in compare(b, a, topn=2).changed] == [c.word for c in result.changed[:2]]
+
+
+def test_a_word_that_drifts_but_keeps_its_neighbours_has_not_changed():
+    def with_drift(seed):
+        vectors = np.pad(run(seed).vectors, ((0, 0), (0, 1)))
+        vectors[11:21] = vectors[10]
+        vectors[10, SIZE] = 0.5 * np.linalg.norm(vectors[10]) * (-1) ** seed
+        return keyed(WORDS, vectors)
+
+    a, b = with_drift(1), with_drift(2)
+    # Other words use that direction too, so no rotation can undo the drift.
+    a.vectors[100:, SIZE] = b.vectors[100:, SIZE] = np.random.default_rng(0).normal(0, 0.3, len(WORDS) - 100)
+    assert change_scores(aligned_distances(a.vectors, b.vectors))[10] > NOISE_LIMIT
+    assert not compare(a, b).changed
 
 
 def test_frequency_comes_from_the_counts_and_not_from_the_rows():

@@ -7,8 +7,8 @@ import numpy as np
 
 from wordkiln._core.checks import whole_number
 from wordkiln.errors import ParameterError
-from wordkiln.evaluation.change import NOISE_LIMIT, aligned_distances, change_scores, most_changed
-from wordkiln.method.search import best_of_each, divisors, row_norms, unit
+from wordkiln.evaluation.change import DOUBTFUL, NOISE_LIMIT, aligned_distances, change_scores, most_changed
+from wordkiln.method.search import best, best_of_each, divisors, row_norms, unit
 from wordkiln.vectors.alignment import finite_rows, shared_rows
 from wordkiln.vectors.keyed import KeyedVectors
 
@@ -16,6 +16,7 @@ NEIGHBOURS = 10
 FEWEST_WORDS = 20
 _BAND_EDGES = (0, 100, 1000, 10_000, 100_000)
 _BAND_SAMPLE = 200
+_MOST_SUSPECTS = 500
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,10 @@ def compare(a: KeyedVectors, b: KeyedVectors, topn: int = 20) -> Comparison:
     vectors_a, vectors_b = finite_rows(a, rows_a), finite_rows(b, rows_b)
     distances = aligned_distances(vectors_a, vectors_b)
     scores = change_scores(distances)
+    # Little pins down a word of a fixed phrase, such as "sri", so it drifts; but it keeps its neighbours.
+    suspects = best(scores, _MOST_SUSPECTS)
+    suspects = suspects[scores[suspects] > DOUBTFUL]
+    scores[suspects[_overlaps(vectors_a, vectors_b, suspects) >= 0.5]] = 0
 
     listed = most_changed(scores)[:topn]
     near_a, near_b = (
@@ -104,8 +109,7 @@ def _bands(first: np.ndarray, second: np.ndarray, distances: np.ndarray) -> list
         np.linspace(start, stop - 1, min(_BAND_SAMPLE, stop - start), dtype=np.intp) for start, stop in limits
     ]
     words = np.concatenate(samples)
-    pairs = zip(_neighbours(first, words), _neighbours(second, words), strict=True)
-    overlaps = np.array([len(set(one) & set(other)) / NEIGHBOURS for one, other in pairs])
+    overlaps = _overlaps(first, second, words)
     return [
         Band(
             first=start + 1,
@@ -115,6 +119,12 @@ def _bands(first: np.ndarray, second: np.ndarray, distances: np.ndarray) -> list
         )
         for start, stop in limits
     ]
+
+
+def _overlaps(first: np.ndarray, second: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """For each of `words`, the share of its neighbours that both models give it."""
+    pairs = zip(_neighbours(first, words), _neighbours(second, words), strict=True)
+    return np.array([len(set(one) & set(other)) / NEIGHBOURS for one, other in pairs])
 
 
 def _neighbours(vectors: np.ndarray, rows: np.ndarray) -> list[list[int]]:
