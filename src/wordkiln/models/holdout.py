@@ -61,11 +61,15 @@ class TrainingPart(EncodedCorpus):
         super().__init__(*arrays, kept.packed_words, kept.empty_rows, kept.tokenization)
         self.held_out = held_out
         self._passages = HeldOutText(held_out.ids, held_out.offsets, held_out.counts)
-        self._passage_words = held_out.words(self._passages.words)
+        self._keys: list[object] = []
+        self._rows = np.zeros(0, np.intp)
 
     def score(self, wv: "KeyedVectors") -> float:
-        rows = matching_rows(self._passage_words, wv)
-        return self._passages.score(_vectors(wv, self.held_out, self._passages.words, rows))
+        ids = self._passages.words
+        # Looking the words up costs more than scoring them, and only a callback can change their rows.
+        if wv.index_to_key != self._keys:
+            self._keys, self._rows = list(wv.index_to_key), matching_rows(self.held_out.words(ids), wv)
+        return self._passages.score(_vectors(wv, self.held_out, ids, self._rows))
 
 
 def training_part(corpus: EncodedCorpus, share: float) -> EncodedCorpus:
