@@ -1,5 +1,7 @@
 """Other threads and signal handlers reach a model in the middle of an epoch."""
 
+import itertools
+import os
 import signal
 import threading
 
@@ -113,3 +115,24 @@ def test_ctrl_c_while_the_vectors_are_published_leaves_them_right(monkeypatch):
         signal.signal(signal.SIGINT, before)
     assert np.array_equal(model.wv.vectors, twin.wv.vectors)
     assert np.array_equal(model.weights["vectors"], twin.weights["vectors"])
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGUSR1"), reason="needs a signal of the user's own")
+def test_a_signal_handler_may_save_while_a_checkpoint_is_written(tmp_path, monkeypatch):
+    model, saves = Word2Vec(add_outputs=True, **SMALL), []
+    model.build_vocab(CORPUS)
+    find_edits, looks = state.ModelState._with_edited_vectors, itertools.count(1)
+
+    def signalled(self, values):
+        """A checkpoint looks at `wv` to publish it, and then again to write it."""
+        if self._training and next(looks) == 2:
+            os.kill(os.getpid(), signal.SIGUSR1)
+        return find_edits(self, values)
+
+    monkeypatch.setattr(state.ModelState, "_with_edited_vectors", signalled)
+    before = signal.signal(signal.SIGUSR1, lambda *_: saves.append(model.save(tmp_path / "model.kiln")))
+    try:
+        train(model, checkpoint=tmp_path)
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert saves and Word2Vec.load(tmp_path / "model.kiln").syn1neg.any()

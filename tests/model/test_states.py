@@ -258,3 +258,54 @@ def test_rereading_an_iterable_is_no_stage_of_its_own():
     stages = Stages()
     Word2Vec(Reread(), epochs=3, progress=stages, **SMALL)
     assert stages.names.index("Training") == len(stages.names) - 1 and stages.done == 3 * 24_000
+
+
+def test_a_diverged_model_refuses_to_train_until_it_starts_afresh():
+    model = Word2Vec(SENTENCES, sample=0, add_outputs=True, **SMALL)
+    with pytest.raises(WordkilnError, match="diverged"):
+        train(model, start_alpha=50)
+    with pytest.raises(WordkilnError, match="init_weights"):
+        train(model)
+    model.init_weights()
+    train(model, epochs=5)
+    assert topic_purity(model.wv) == 1
+
+
+def test_a_diverged_model_whose_matrices_are_put_back_trains_and_saves():
+    model = Word2Vec(SENTENCES, sample=0, **SMALL)
+    sound = model.wv.vectors.copy(), model.syn1neg.copy()
+    with pytest.raises(WordkilnError, match="diverged"):
+        train(model, start_alpha=50)
+    model.wv.vectors, model.syn1neg = sound
+    train(model)
+    model.save(io.BytesIO())
+    assert topic_purity(model.wv) == 1
+
+
+def test_an_iterable_is_read_once_an_epoch_with_callbacks_too():
+    class Days:
+        read = 0
+
+        def __iter__(self):
+            self.read += 1
+            return iter(SENTENCES[: self.read])
+
+    model = Word2Vec(SENTENCES, **SMALL)
+    assert train(model, Days(), epochs=3, callbacks=[CallbackAny2Vec()])[1] == 12 * (1 + 2 + 3)
+
+
+@pytest.mark.parametrize("add_outputs", [False, True])
+def test_a_word_that_is_added_after_a_cut_inherits_nothing(add_outputs):
+    model = Word2Vec(SENTENCES, add_outputs=add_outputs, **SMALL)
+    model.wv = model.wv.vectors_for_all(model.wv.index_to_key[:50], copy_vecattrs=True)
+    model.wv.add_vector("<unk>", np.ones(17))
+    assert not model.weights["syn1neg"][50].any() and model.weights.passes[50] == np.inf
+
+
+def test_of_equal_keys_the_one_that_wv_shows_is_trained():
+    model = Word2Vec(SENTENCES, **SMALL)
+    word, *others, _ = model.wv.index_to_key
+    model.wv.index_to_key = [word, *others, word]
+    before = model.wv[word]
+    train(model)
+    assert not np.array_equal(model.wv[word], before)

@@ -1,5 +1,6 @@
 """Training needs no model object."""
 
+import dataclasses
 import re
 from pathlib import Path
 
@@ -42,6 +43,14 @@ def test_a_matrix_that_the_kernel_would_misread_is_refused(matrix):
     task, weights = values()
     with pytest.raises(WordkilnError, match="syn1neg"):
         train(CORPUS, task, weights.with_matrix("syn1neg", matrix))
+
+
+def test_tables_that_the_kernel_would_read_past_are_refused():
+    task, weights = values(hs=1)
+    with pytest.raises(WordkilnError, match="another corpus"):
+        train(encode(topic_sentences(topics=9)), task, weights)
+    with pytest.raises(WordkilnError, match="places in the tree"):
+        dataclasses.replace(task.vocabulary, tree=task.vocabulary.tree.take(np.arange(95)))
 
 
 def test_the_example_in_the_docs():

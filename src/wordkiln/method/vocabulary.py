@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from wordkiln.errors import VocabularyError
 from wordkiln.method.huffman import Tree
 from wordkiln.method.sampling import Noise, keep_probabilities
 
@@ -34,6 +35,15 @@ class Vocabulary:
     tree: Tree | None = None
     _noises: dict[float, Noise] = field(default_factory=dict, init=False, repr=False)
 
+    def __post_init__(self) -> None:
+        # The kernels look words up in these tables unchecked.
+        leaves = len(self.tree.word_links) if self.tree else len(self)
+        if not len(self) == len(self.keep_parts) == leaves:
+            raise VocabularyError(
+                f"{len(self):,} counts need as many chances of being kept and places in the tree, "
+                f"not {len(self.keep_parts):,} and {leaves:,}."
+            )
+
     @classmethod
     def of(cls, keys: Sequence[Word], counts: np.ndarray, sample: float, tree: bool = False) -> "Vocabulary":
         """Of counted words. `tree` builds the Huffman tree that hierarchical softmax needs."""
@@ -55,7 +65,8 @@ class Vocabulary:
 
     @functools.cached_property
     def index(self) -> dict[Word, int]:
-        return dict(zip(self.keys, itertools.count()))
+        """Of equal keys the first counts, as in `KeyedVectors`."""
+        return dict(zip(reversed(self.keys), reversed(range(len(self.keys))), strict=True))
 
     def rows_of(self, words: Sequence[Word]) -> np.ndarray:
         """Each word's row, or NEW."""
@@ -83,16 +94,19 @@ class Vocabulary:
     def with_tree(self) -> "Vocabulary":
         return self if self.tree else replace(self, tree=Tree.build(self.counts))
 
-    def trace(self, keys: Sequence[Word]) -> np.ndarray:
+    def trace(self, keys: Sequence[Word], counts: np.ndarray) -> np.ndarray:
         """The row here that each of `keys` descends from, or NEW.
 
-        A key that stands where a vanished one stood is that word under a new name.
+        A key that stands where a vanished one stood is that word under a new name. Where words have also
+        come or gone, it must have that word's count too.
         """
         sources = self.rows_of(keys)
         is_vanished = np.ones(len(self), bool)
         is_vanished[sources[sources != NEW]] = False
         unknown = np.flatnonzero(sources[: len(self)] == NEW)
         renamed = unknown[is_vanished[unknown]]
+        if len(keys) != len(self):
+            renamed = renamed[counts[renamed] == self.counts[renamed]]
         sources[renamed] = renamed
         return sources
 

@@ -1,6 +1,7 @@
 """What every kind of model does. `Word2Vec` and its kin add only a signature."""
 
 import contextlib
+import copy
 import dataclasses
 import functools
 import threading
@@ -27,7 +28,7 @@ from wordkiln.models.arguments import accepts, class_only, one_source
 from wordkiln.models.building import Builder
 from wordkiln.models.corpora import CorpusReader, TrainingCorpus
 from wordkiln.models.fitting import Fitting
-from wordkiln.models.parameters import Parameters
+from wordkiln.models.parameters import Parameters, parameter_names
 from wordkiln.models.recommend import DECAY, Exclusion, Predictor, predict_output_word, recommend
 from wordkiln.models.record import Record
 from wordkiln.models.state import ModelState
@@ -51,7 +52,7 @@ class Model(Record):
 
     def _construct(self, given: Mapping[str, Any]) -> None:
         """`given` has the constructor's arguments that the user gave."""
-        self._parameters = Parameters(self._config_class, given)
+        self._parameters.start(given)
         arguments.check_constructor(given)
         super().__init__(comment=given.get("comment"))
         self._state = self._state_class(self._new_vectors())
@@ -82,23 +83,17 @@ class Model(Record):
             self._fit(TrainingCorpus(source, reader.read, counted, rows), {}, self._callbacks, checkpoint)
 
     def __getattr__(self, name: str) -> Any:
-        """Each parameter is an attribute, as in gensim."""
-        if "_parameters" in vars(self) and name in self._parameters.values:
-            value = self._parameters.values[name]
-            return available_cores() if name == "workers" and value in (None, -1) else value
         raise gensim_names.missing_model_attribute(self, name)
 
     __getitem__ = __contains__ = gensim_names.refuse_lookup
     __iter__ = None  # Or Python would take the model for a sequence.
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if "_parameters" in vars(self) and name in self._parameters.values:
+        """Each parameter is an attribute, as in gensim."""
+        if name in parameter_names(self._config_class):
             self._parameters.set(name, value)
         else:
             super().__setattr__(name, value)
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._parameters.values]
 
     def __repr__(self) -> str:
         name = type(self).__name__
@@ -112,6 +107,21 @@ class Model(Record):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _busy=threading.Lock())
 
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__setstate__(vars(self) | {"_state": copy.copy(self._state)})
+        return twin
+
+    @property
+    def _parameters(self) -> Parameters:
+        return Parameters(self._config_class, vars(self))
+
+    @property
+    def workers(self) -> int:
+        """The most threads to use. Set it to None for all cores."""
+        value = vars(self)["workers"]
+        return available_cores() if value in (None, -1) else value
+
     @property
     def config(self) -> Config:
         """The parameters, checked."""
@@ -120,7 +130,7 @@ class Model(Record):
     @property
     def parameters(self) -> dict[str, Any]:
         """The parameters as they stand, unchecked. `workers` is None for all cores."""
-        return dict(self._parameters.values)
+        return self._parameters.values
 
     @property
     def wv(self) -> KeyedVectors:
@@ -154,6 +164,10 @@ class Model(Record):
     def syn1(self, matrix: np.ndarray | None) -> None:
         self._state.set_matrix("syn1", matrix)
 
+    @syn1.deleter
+    def syn1(self) -> None:
+        self.syn1 = None
+
     @property
     def syn1neg(self) -> np.ndarray | None:
         """The outputs of negative sampling: a row for each word."""
@@ -162,6 +176,10 @@ class Model(Record):
     @syn1neg.setter
     def syn1neg(self, matrix: np.ndarray | None) -> None:
         self._state.set_matrix("syn1neg", matrix)
+
+    @syn1neg.deleter
+    def syn1neg(self) -> None:
+        self.syn1neg = None
 
     @property
     def lifecycle_events(self) -> list[dict[str, Any]] | None:
@@ -222,9 +240,9 @@ class Model(Record):
         """
         builder = self._builder(update, trim_rule, min_count=min_count, sample=sample)
         source, reader = one_source(corpus_iterable, corpus_file), self._reader()
-        with self._showing_progress():
+        with self._showing_progress(), reader.undone_on_error():
             counted = reader.read(source, self.progress) if update else reader.read_first(source)
-        selection = builder.adopt_corpus(counted)
+            selection = builder.adopt_corpus(counted)
         self.raw_vocab = selection.census.as_dict() if keep_raw_vocab else {}
 
     def build_vocab_from_freq(

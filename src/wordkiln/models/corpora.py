@@ -1,6 +1,7 @@
 """How a model reads the corpora that it is to count or train on."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,17 @@ class CorpusReader:
             reading, model.phrase_settings = replace(reading, phrases=learnt.freeze()), None
         model.reading, model.corpus_name = reading, name_of(source)
         return self._to_train_on(counted, progress)
+
+    @contextlib.contextmanager
+    def undone_on_error(self) -> Iterator[None]:
+        """A model that keeps its old words must keep its way of reading them."""
+        model = self.model
+        before = model.reading, model.phrase_settings, model.corpus_name
+        try:
+            yield
+        except BaseException:
+            model.reading, model.phrase_settings, model.corpus_name = before
+            raise
 
     def read(self, source: Source, progress: Progress) -> CountedCorpus:
         counted = self.backend.read(self.model.reading.apply(source), self.workers, progress)

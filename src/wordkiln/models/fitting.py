@@ -16,6 +16,7 @@ from wordkiln.models.callbacks import notify
 from wordkiln.models.corpora import TrainingCorpus
 from wordkiln.models.holdout import TrainingPart
 from wordkiln.models.state import ModelState, Values
+from wordkiln.progress import SILENT
 from wordkiln.training.backend import Backend
 from wordkiln.training.checkpoint import Checkpoint, Interruption, weights_digest
 from wordkiln.training.driver import Run
@@ -50,7 +51,6 @@ class Fitting:
         model, start = self.model, time.monotonic()
         model.losses, model.holdout_scores, model.running_training_loss = (), (), 0.0
         notify(self.callbacks, "on_train_begin", model)
-        self.corpus.get(model.progress)  # A corpus that cannot be read leaves the model untouched.
         run = Run(
             self.config().epochs,
             self.backend,
@@ -61,9 +61,9 @@ class Fitting:
         try:
             self._train_epochs(run)
         except BaseException:
-            self._end(run, is_broken_off=True)
+            self._note_interruption()
             raise
-        self._end(run, is_broken_off=False)
+        model.interruption = None
         model.train_count += 1
         model.total_train_time += time.monotonic() - start
         model.resumed_words = run.resumed_tokens
@@ -79,31 +79,38 @@ class Fitting:
         return kept, tokens
 
     def _train_epochs(self, run: Run) -> None:
+        if self.callbacks:
+            self.corpus.rows = None  # One may change the vocabulary.
+        if self.checkpoint:
+            self._train(run, 0)  # Finds which epochs are left, and restores what the rates depend on.
         if not self.callbacks and not self.corpus.is_reread and not self.config().holdout:
             self._train(run, None)
             return
-        if self.checkpoint:
-            self._train(run, 0)  # Finds which epochs are left.
         while not run.is_finished:
             notify(self.callbacks, "on_epoch_begin", self.model)
-            if self.callbacks:  # One may have changed the corpus or the vocabulary.
+            if self.callbacks:  # One may have changed the corpus.
                 self.corpus.expire()
-                self.corpus.rows = None
             self._train(run, 1)
             self._score_held_out(run)
             self.corpus.expire()
             notify(self.callbacks, "on_epoch_end", self.model)
 
     def _train(self, run: Run, epochs: int | None) -> None:
-        corpus, config = self.corpus.get(), self.config()
+        corpus, config = self.corpus.get(SILENT if self._task else self.model.progress), self.config()
         with self.state.training(config) as self._values:
             vocabulary, weights, _ = self._values
-            is_new_run = not self._task and not self.model.interruption
             rows = vocabulary.rows_of(corpus.words()) if self.corpus.rows is None else self.corpus.rows
-            if is_new_run and config.adaptive and not config.has_ngrams:
+            if not self._task and config.adaptive and not config.has_ngrams:
                 weights.note_imported(rows[rows != NEW])
             self._task = Task.of(
-                corpus, config, vocabulary, weights, locks=self.state.locks, workers=self.workers, rows=rows
+                corpus,
+                config,
+                vocabulary,
+                weights,
+                locks=self.state.locks,
+                workers=self.workers,
+                rows=rows,
+                epochs_done=len(run.epochs),
             )
             run.train(corpus, self._task, weights, epochs)
         if config.compute_loss:
@@ -130,16 +137,9 @@ class Fitting:
         if is_whole and (reason := why_unusable(vectors, counts, self._task.config)):
             logger.warning(reason)
 
-    def _end(self, run: Run, is_broken_off: bool) -> None:
-        """Close the run's books, unless a checkpoint keeps it open."""
-        if not self._task or not self._values:
-            return
-        task, weights = self._task, self._values.weights
-        if self.checkpoint and not self.checkpoint.start:
-            return  # It was refused, and nothing was trained.
-        if self.checkpoint and self.checkpoint.start and is_broken_off:
+    def _note_interruption(self) -> None:
+        """What lets these weights go on with the checkpoint. One that was refused has no `start`."""
+        if self.checkpoint and self.checkpoint.start and self._task and self._values:
+            task, weights = self._task, self._values.weights
             left = weights_digest(task.vocabulary.counts, task.locks, weights.trained(task.config))
             self.model.interruption = Interruption(self.checkpoint.start, left)
-        else:
-            self.model.interruption = None
-            run.count_passes(task, weights)

@@ -8,40 +8,72 @@ from wordkiln.method.config import Config, checked_workers, completed
 from wordkiln.method.rates import default_epochs
 
 
-class Parameters:
-    """The values as they stand. They are checked when they are used, since scripts change one at a time."""
+def parameter_names(config_class: type[Config]) -> tuple[str, ...]:
+    return *(field.name for field in dataclasses.fields(config_class)), "workers"
 
-    def __init__(self, config_class: type[Config], given: Mapping[str, Any]) -> None:
-        """`given` has the arguments that the user gave; a preset and the defaults supply the rest."""
-        self.config_class = config_class
-        names = [field.name for field in dataclasses.fields(config_class)]
-        chosen = completed(dict(given), config_class.presets)
-        config = config_class(**{name: chosen[name] for name in names if name in chosen})
-        self.values: dict[str, Any] = dataclasses.asdict(config)
-        self.values["workers"] = checked_workers(given.get("workers"))
-        self.epochs_follow_corpus = "epochs" not in chosen
-        self._given = set(given)
+
+@dataclasses.dataclass(frozen=True)
+class Parameters:
+    """A view of a model's `__dict__`, so that copies, subclasses and `vars` work as for any attribute.
+
+    The values are checked when they are used, since scripts change one at a time.
+    """
+
+    config_class: type[Config]
+    _attributes: dict[str, Any]
+
+    def start(self, given: Mapping[str, Any]) -> None:
+        """`given` has the constructor's arguments; a preset and the defaults supply the rest."""
+        names = {*parameter_names(self.config_class)} - {"workers"}
+        arguments = {name: given[name] for name in given.keys() & {*names, "preset"}}
+        chosen = completed(arguments, self.config_class.presets)
+        config = self.config_class(**{name: chosen[name] for name in chosen.keys() & names})
+        self._attributes.update(
+            dataclasses.asdict(config),
+            workers=checked_workers(given.get("workers")),
+            _arguments=arguments,
+            _given=frozenset(arguments),
+            _epochs_follow_corpus="epochs" not in chosen,
+        )
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: self._attributes[name] for name in parameter_names(self.config_class)}
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The parameters and the preset that the constructor was given."""
+        return dict(self._attributes["_arguments"])
+
+    @property
+    def workers(self) -> int | None:
+        return checked_workers(self._attributes["workers"])
 
     def set(self, name: str, value: Any) -> None:
-        self.values[name] = value
-        self._given.add(name)
-        self.epochs_follow_corpus &= name != "epochs"
+        given = self._attributes.get("_given", frozenset())  # A subclass may come before `start`.
+        self._attributes.update({name: value}, _given=given | {name})
+        if name == "epochs":
+            self._attributes["_epochs_follow_corpus"] = False
+        if name == "cbow_mean" and "average_error" not in given:
+            self._attributes["average_error"] = not value
 
     def fill_in(self, values: Mapping[str, Any]) -> None:
         """Take those of `values` that the user has not set."""
-        for name in values.keys() - self._given:
+        for name in values.keys() - self._attributes["_given"]:
             self.set(name, values[name])
 
     def stored(self) -> dict[str, Any]:
-        return {"parameters": self.values, "epochs_follow_corpus": self.epochs_follow_corpus}
+        return {"parameters": self.values, "epochs_follow_corpus": self._attributes["_epochs_follow_corpus"]}
 
     def restore(self, metadata: Mapping[str, Any]) -> None:
-        self.fill_in(metadata["parameters"])
-        self.epochs_follow_corpus = metadata.get("epochs_follow_corpus", False)
+        stored = metadata["parameters"]
+        # Any other name would be set as an attribute too.
+        self.fill_in({name: stored[name] for name in stored.keys() & parameter_names(self.config_class)})
+        self._attributes["_epochs_follow_corpus"] = metadata.get("epochs_follow_corpus", False)
 
     def fit_epochs(self, tokens: int) -> None:
-        if self.epochs_follow_corpus:
-            self.values["epochs"] = default_epochs(self.config(), tokens)
+        if self._attributes["_epochs_follow_corpus"]:
+            self._attributes["epochs"] = default_epochs(self.config(), tokens)
 
     def config(self, **overrides: Any) -> Config:
         """An override of None leaves that parameter as it stands."""
@@ -52,7 +84,3 @@ class Parameters:
     def config_without_rates(self) -> Config:
         """For work in which they play no part. A script that lowers them by hand may have run them out."""
         return self.config(alpha=1, min_alpha=0)
-
-    @property
-    def workers(self) -> int | None:
-        return checked_workers(self.values["workers"])

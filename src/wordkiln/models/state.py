@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,15 @@ from wordkiln.errors import DivergenceError, ParameterError, TrainingError, Voca
 from wordkiln.method.config import Config
 from wordkiln.method.publishing import Publication, derived_vectors, publishes_inputs, row_checksums
 from wordkiln.method.vocabulary import NEW, Vocabulary, Word
-from wordkiln.method.weights import INPUTS, Weights, aligned_copy, check_fits, random_vectors
+from wordkiln.method.weights import (
+    INPUTS,
+    RUNAWAY,
+    Weights,
+    aligned_copy,
+    check_fits,
+    magnitude,
+    random_vectors,
+)
 from wordkiln.training.task import checked_locks
 from wordkiln.vectors import KeyedVectors
 
@@ -43,6 +51,16 @@ class ModelState:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
+
+    def __copy__(self) -> Self:
+        """It shares `wv` and the outputs. Each state takes the other's changes to `wv` for the user's."""
+        twin = object.__new__(type(self))
+        vocabulary, weights, publication = self._values
+        weights = replace(weights, extras=dict(weights.extras))
+        if publication:
+            weights = weights.with_matrix(INPUTS, weights[INPUTS].copy())
+        twin.__setstate__(self.__getstate__() | {"_values": Values(vocabulary, weights, publication)})
+        return twin
 
     @property
     def locks(self) -> np.ndarray:
@@ -134,6 +152,7 @@ class ModelState:
         """Values that can be trained in place. However the block ends, `wv` then shows what was trained."""
         with self._lock:
             vocabulary, weights, publication = self.fitted(config)
+            self._refuse_if_diverged(weights)
             weights = weights.writable(config)
             if publication is None:
                 self.wv.vectors = weights[INPUTS]
@@ -157,9 +176,23 @@ class ModelState:
 
     def for_saving(self) -> Values:
         """The current values. In the middle of training, `wv` is first brought up to date."""
-        if config := self._training:
+        if not (config := self._training):
+            return self.current()
+
+        def published() -> Values:
             self._publish(config)
-        return self.current()
+            return self.current()
+
+        # Not on the main thread: a signal handler that saved while that held the lock would wait for ever.
+        return uninterrupted(published)
+
+    def _refuse_if_diverged(self, weights: Weights) -> None:
+        """Unless the user has put sound matrices back, the work could be neither published nor saved."""
+        if self.has_diverged and not all(magnitude(rows) <= RUNAWAY for rows in weights.matrices.values()):
+            raise DivergenceError(
+                "This model's training has diverged. Load a saved model, or start afresh with init_weights()."
+            )
+        self.has_diverged = False
 
     def _first_vectors(self, config: Config, words: list[Word], known: Vocabulary) -> np.ndarray:
         return random_vectors(config, known, len(words))
@@ -240,7 +273,7 @@ class ModelState:
             return Values(vocabulary, weights, publication)
 
         self._refuse_during_training()
-        sources = vocabulary.trace(keys)
+        sources = vocabulary.trace(keys, counts)
         if not len(keys):
             return Values(Vocabulary.empty(), Weights({}, np.zeros(0, np.float32)))
         weights = weights.rearranged(sources)

@@ -98,14 +98,24 @@ def class_for(contents: Contents, asked: type[ModelType]) -> type[ModelType]:
 
 
 def _from_version_1(tensors: dict[str, np.ndarray], metadata: dict[str, Any]) -> _Stored:
-    """Version 1 kept no inputs beside the vectors, only a mask of the rows that had their outputs added."""
+    """Version 1 kept no inputs beside the vectors, only a mask of the rows that had their outputs added.
+
+    Where a script had added or removed words, it saved the mask, the tree and the outputs as they were.
+    """
     vectors = tensors["wv.vectors"]
     tensors = tensors | {"passes": np.full(len(vectors), np.inf, np.float32)}
-    if "outputs_added" in tensors:
+    if "outputs_added" in tensors and len(tensors["outputs_added"]) <= len(vectors):
         is_sum = np.pad(tensors["outputs_added"], (0, len(vectors) - len(tensors["outputs_added"])))
         inputs = np.array(vectors)
         inputs[is_sum] -= tensors["syn1neg"][np.flatnonzero(is_sum)]
-        tensors |= {"inputs": inputs, "is_as_set": ~is_sum}
+        is_locked = np.resize(tensors["wv.lockf"] == 0, len(vectors))
+        tensors |= {"inputs": inputs, "is_as_set": ~is_sum & is_locked}
+    if "tree.words" in tensors:
+        tree = Tree(tensors.pop("tree.words"), tensors.pop("tree.nodes"))
+        if len(tree.word_links) <= len(vectors):  # Or else it is not known which words were kept.
+            counts = np.asarray(tensors.get("wv.numbers.count", np.zeros(len(vectors))), np.int64)
+            tree = tree.grown(counts)
+            tensors |= {"tree.words": tree.word_links, "tree.nodes": tree.node_links}
     metadata = metadata | {"parameters": metadata["parameters"] | VERSION_1_PARAMETERS}
     if state := metadata.get("checkpoint"):
         parameters = state["parameters"] | VERSION_1_PARAMETERS

@@ -98,6 +98,7 @@ class Checkpoint:
             return None
         for name, matrix in weights.trained(task.config).items():
             matrix[:] = saved.weights[name]
+        weights.passes[:] = saved.weights.passes
         weights.extras.update({name: np.array(array) for name, array in saved.weights.extras.items()})
         *epochs, last = (Tally(*tally) for tally in saved.state["epochs"])
         steps = saved.state["steps"]

@@ -35,7 +35,6 @@ def train(corpus: CountedCorpus, task: Task, weights: Weights) -> list[Tally]:
     """Train `weights` in place on this machine's threads; returns the tally of each epoch."""
     run = Run(task.config.epochs)
     run.train(corpus, task, weights)
-    run.count_passes(task, weights)
     return run.epochs
 
 
@@ -75,7 +74,7 @@ class Run:
 
     def train(self, corpus: CountedCorpus, task: Task, weights: Weights, epochs: int | None = None) -> None:
         """Train `epochs` more epochs, or all that are left. The first call goes on from the checkpoint."""
-        _check_trainable(task, weights)
+        _check_trainable(corpus, task, weights)
         if self._bound is None:
             self._bound = self._start(corpus, task, weights)
         task = replace(task, bound=self._bound)
@@ -86,10 +85,6 @@ class Run:
             while len(self.epochs) < stop:
                 self._train_epoch(session, task, weights)
         _check_divergence(task, weights)
-
-    def count_passes(self, task: Task, weights: Weights) -> None:
-        """Add this run to the words' history. Only once it is over, since their rates depend on that."""
-        weights.passes[task.known_rows] += len(self.epochs)
 
     def _start(self, corpus: CountedCorpus, task: Task, weights: Weights) -> float:
         """Returns the bound of the weights."""
@@ -113,6 +108,8 @@ class Run:
         while tally.steps < steps:
             deadline = self._checkpoint.next_due() if self._checkpoint else math.inf
             tally = tally.plus(session.train(epoch, range(tally.steps, steps), deadline))
+            if tally.steps >= steps:
+                weights.passes[task.known_rows] += 1
             if self._checkpoint:
                 session.update_weights()
                 _check_divergence(task, weights)
@@ -129,7 +126,9 @@ class Run:
         )
 
 
-def _check_trainable(task: Task, weights: Weights) -> None:
+def _check_trainable(corpus: CountedCorpus, task: Task, weights: Weights) -> None:
+    if len(task.rows) != len(corpus.counts) or task.rows.max(initial=-1) >= len(task.vocabulary):
+        raise ParameterError("This task was made for another corpus or vocabulary.")
     if task.config.hs and not task.vocabulary.tree:
         raise ParameterError("Hierarchical softmax needs a vocabulary with a tree.")
     weights.check_shapes(task.config, task.vocabulary)

@@ -62,13 +62,21 @@ class Task:
         locks: np.ndarray | None = None,
         workers: int | None = None,
         rows: np.ndarray | None = None,
+        epochs_done: int = 0,
     ) -> "Task":
-        """`rows` spares looking the corpus's words up, where the caller knows them."""
+        """`rows` spares looking the corpus's words up, where the caller knows them.
+
+        `epochs_done` are those of this run. Its rates follow the words' history from before it.
+        """
         rows = vocabulary.rows_of(corpus.words()) if rows is None else rows
         locks = checked_locks(np.ones(1) if locks is None else locks, len(vocabulary))
         lesson = _lesson(corpus, config, vocabulary, rows)
-        rates = row_rates(config, vocabulary, weights.passes, lesson)
-        decay = row_decay(config, vocabulary, weights.passes, lesson, rates, locks)
+        passes = weights.passes
+        if epochs_done:
+            passes = passes.copy()
+            passes[lesson.rows] = np.maximum(passes[lesson.rows] - epochs_done, 0)
+        rates = row_rates(config, vocabulary, passes, lesson)
+        decay = row_decay(config, vocabulary, passes, lesson, rates, locks)
         return cls(config, vocabulary, rows, locks, rates, decay, workers)
 
     @property
