@@ -13,6 +13,7 @@ from wordkiln.accel.support import Unsupported
 from wordkiln.method.config import Config
 from wordkiln.method.gensim_tree import tree_of
 from wordkiln.method.huffman import Tree
+from wordkiln.method.sampling import noise_probabilities
 from wordkiln.method.vocabulary import NEW, SAMPLE_PARTS, Vocabulary
 from wordkiln.method.weights import INPUTS, RUNAWAY, Weights, magnitude
 from wordkiln.training.backend import Backend
@@ -50,10 +51,11 @@ class Values:
         largest = magnitude(matrices[INPUTS])
         if not np.isfinite(largest):
             raise Unsupported("its vectors are not all finite")
-        # The noise is whatever the model's table says, to the power of 1.
-        noise = _noise(model) if config.negative else np.ones(words, np.int64)
+        counts = np.asarray(_column(model, "count"), np.int64)
+        if config.negative and not _follows_counts(noise := _noise(model), counts, config):
+            counts, config = noise, replace(config, ns_exponent=1)
         tree = _tree(model) if config.hs else None
-        vocabulary = Vocabulary(model.wv.index_to_key, noise, _keep_parts(model), tree=tree)
+        vocabulary = Vocabulary(model.wv.index_to_key, counts, _keep_parts(model), tree=tree)
         weights = Weights(matrices, np.zeros(words, np.float32))
         locks = _locks(locks, words)
         bound = RUNAWAY * max(1.0, largest)
@@ -97,7 +99,7 @@ def _config(model: Any) -> Config:
         window=model.window,
         alpha=max(model.alpha, model.min_alpha),
         min_alpha=0,
-        ns_exponent=1,
+        ns_exponent=model.ns_exponent,
         cbow_mean=bool(model.cbow_mean),
         average_error=not model.cbow_mean,
         shrink_windows=bool(model.shrink_windows),
@@ -136,6 +138,11 @@ def _noise(model: Any) -> np.ndarray:
     if model.cum_table is None or len(model.cum_table) != len(model.wv):
         raise Unsupported("its cum_table does not cover its words")
     return np.diff(np.asarray(model.cum_table, np.int64), prepend=0)
+
+
+def _follows_counts(noise: np.ndarray, counts: np.ndarray, config: Config) -> bool:
+    """Whether the table of negatives is still the one that gensim made of the counts."""
+    return bool(np.abs(noise - noise.sum() * noise_probabilities(counts, config.ns_exponent)).max() <= 2)
 
 
 def _tree(model: Any) -> Tree:
