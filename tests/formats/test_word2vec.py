@@ -361,3 +361,14 @@ def test_a_file_of_another_kind_is_named(path, start, message):
     path.write_bytes(start + bytes(40))
     with pytest.raises(FormatError, match=message):
         KeyedVectors.load_word2vec_format(path, binary=True)
+
+
+@pytest.mark.parametrize("size", [2, 5, 100])
+@pytest.mark.parametrize("scale", [1e-14, 2e-19, 1e9])
+@pytest.mark.parametrize("columns", [slice(1), slice(None)], ids=["first", "all"])
+def test_binary_rows_of_extreme_numbers_are_not_taken_for_keys(path, size, scale, columns):
+    matrix = np.random.default_rng(0).standard_normal((3000, size))
+    matrix[::3, columns] *= scale
+    wv = vectors_of([f"word{row}" for row in range(3000)], matrix)
+    wv.save_word2vec_format(path, binary=True)
+    assert_same(open_vectors(path), wv)

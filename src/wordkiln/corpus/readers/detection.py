@@ -21,7 +21,7 @@ _BY_SUFFIX = {
     "pq": "parquet",
 }
 _PARQUET = b"PAR1\x15"
-_DUMP = re.compile(r"\s*(<\?xml[^>]*>\s*)?<mediawiki[\s>]")
+_DUMP = re.compile(r"\s*(<[?!][^>]*>\s*)*<mediawiki[\s>]")
 _RECORDS = re.compile(r"\s*\[\s*\{")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _FIELD = rf"\{{\s*{_STRING}\s*:"

@@ -2,7 +2,8 @@
 
 gensim writes keys that hold spaces, and nothing marks which space ends such a key. But floats that are read
 from the wrong byte have wild exponents. So a key ends at the first space after which the floats look like
-a vector's, or at its first space if there is no such place.
+a vector's, or at its first space if there is no such place. In a file whose vectors are often wild
+themselves that proves nothing, and every key ends at its first space.
 """
 
 import itertools
@@ -17,17 +18,38 @@ from wordkiln.formats.word2vec.parts import MAX_RECORD_BYTES, Batch, too_many, u
 
 _TAME_FLOAT = rb"(?:...[\x2b-\x4b\xab-\xcb]|\0\0\0[\0\x80])"  # Zero, or from 1e-12 to 3e7 in size.
 _TELLING_FLOATS = 12  # Random bytes pass for one float a time in four.
-_FURTHER_WORDS = rb"(?: [^\x00-\x1f ]{0,100}+){0,20}?"
-_FURTHER_BYTES = 101 * 20 + 1
+_UTF8_LETTER = rb"[!-~]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
+_ANY_LETTER = rb"[^\x00-\x20]"
+_FURTHER_WORDS = rb"(?: (?:%b){0,100}+){0,20}?"
+_FURTHER_BYTES = 401 * 20 + 1
 
 
-def _record_pattern(size: int) -> re.Pattern[bytes]:
-    """Captures a record's key, after the line feed that word2vec.c writes; or takes all that is left."""
-    tame = _TAME_FLOAT * min(size, _TELLING_FLOATS)
-    key = rb"[^ ]*+"
-    if size > 1:  # One float is too little to go by.
-        key = rb"\n*+(?:[^ ]++| ?)%b(?= %b)|%b" % (_FURTHER_WORDS, tame, key)
-    return re.compile(rb"(%b) .{%d}|.+" % (key, 4 * size), re.DOTALL)
+class _Splitter:
+    """Finds each record's key, after the line feed that word2vec.c writes. What is left gives b""."""
+
+    def __init__(self, size: int, encoding: str) -> None:
+        self._width = 4 * size
+        tame = _TAME_FLOAT * min(size, _TELLING_FLOATS)
+        further = _FURTHER_WORDS % (_UTF8_LETTER if encoding == "utf-8" else _ANY_LETTER)
+        plain_key = rb"[^ ]*+"
+        spaced_key = rb"\n*+(?:[^ ]++| ?)%b(?= %b)|%b" % (further, tame, plain_key)
+        self._plain, self._spaced = (
+            re.compile(rb"(%b) .{%d}|.+" % (key, self._width), re.DOTALL) for key in (plain_key, spaced_key)
+        )
+        self._tame = re.compile(tame, re.DOTALL)
+        self._floats_tell = size > 1  # One float is too little to go by.
+
+    def names(self, data: bytes) -> list[bytes]:
+        if self._floats_tell:
+            names = self._spaced.findall(data)
+            if b" " not in b"".join(names) or self._wild_rows(data, names) <= sum(b" " in x for x in names):
+                return names
+            self._floats_tell = False
+        return self._plain.findall(data)
+
+    def _wild_rows(self, data: bytes, names: list[bytes]) -> int:
+        ends = itertools.accumulate(len(name) + 1 + self._width for name in names[:-1])
+        return sum(not self._tame.match(data, end - self._width) for end in ends)
 
 
 class BinaryRecords:
@@ -39,11 +61,11 @@ class BinaryRecords:
 
     def batches(self, size: int, promised: int, stop: int | None) -> Iterator[Batch]:
         """The first `stop` records, or else the `promised` ones, after which the file must end."""
-        pattern, width = _record_pattern(size), 4 * size
+        splitter, width = _Splitter(size, self._encoding), 4 * size
         wanted, rest = stop or promised, b""
         for chunk in itertools.chain(filter(None, self._chunks), [b""]):
             data = rest + chunk
-            names = pattern.findall(data)[:wanted]
+            names = splitter.names(data)[:wanted]
             ends = np.cumsum(np.fromiter(map(len, names), np.int64, len(names)) + 1 + width)
             # Until the file ends, a record near the end of the data may yet turn out to have a longer key.
             count = int(np.searchsorted(ends, len(data) - (_FURTHER_BYTES if chunk else 0), "right"))
