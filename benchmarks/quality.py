@@ -1,53 +1,56 @@
-"""The quality of the vectors in each mode, as the mean of four seeds."""
+"""The quality of the vectors beside gensim's, in each mode and on less text."""
 
-import json
+import itertools
 
 import numpy as np
 
 from benchmarks import trainers
-from benchmarks.harness import run_python
-from benchmarks.trainers import INPUT_PATHS, MODES
+from benchmarks.trainers import MODES, THREADS
+from wordkiln import Corpus, Word2Vec
 
-SEEDS = (1, 2, 3, 4)
-HEADER = ["mode", "gensim", "1 thread", "2 threads", "8 threads", "32 threads"]
+HEADER = ["text", "mode", "gensim", "wordkiln"]
+SEEDS = (1, 2, 3)
+DEFAULT_MODE = "CBOW, negative sampling"
 
-# wordkiln starts no more threads than there are cores. This lifts that cap, to measure the merge at scale.
-UNCAPPED = """
-import json, sys, wordkiln, wordkiln._core.machine
-from concurrent.futures import ThreadPoolExecutor
-corpus, runs, at_once = wordkiln.Corpus(sys.argv[1]).encoded(), json.loads(sys.argv[2]), int(sys.argv[3])
-wordkiln._core.machine.available_cores = lambda: 1000
-with ThreadPoolExecutor(at_once) as pool:
-    list(pool.map(lambda path: wordkiln.Word2Vec(corpus, **runs[path]).wv.save(path), runs))
-"""
+
+def wikipedia(data, scratch, step):
+    """A file with every `step`th line of wiki-en.txt."""
+    if step == 1:
+        return data / "wiki-en.txt"
+    path = scratch / f"wiki-every-{step}th.txt"
+    with (data / "wiki-en.txt").open("rb") as lines:
+        path.write_bytes(b"".join(itertools.islice(lines, 0, None, step)))
+    return path
 
 
 def gensim_models(corpus, scratch, mode):
-    """Two seeds on each input path, trained only if they have not been kept."""
-    for seed, path in zip(SEEDS, INPUT_PATHS * 2, strict=True):
-        if not trainers.gensim_vectors(corpus, mode, path, seed).exists():
-            trainers.gensim_kept(corpus, scratch, mode, path, seed)
-        yield trainers.gensim_vectors(corpus, mode, path, seed)
+    """Trained only if they have not been kept."""
+    for seed in SEEDS:
+        if not trainers.gensim_vectors(corpus, mode, "lists", seed).exists():
+            trainers.gensim_kept(corpus, scratch, mode, "lists", seed)
+        yield trainers.gensim_vectors(corpus, mode, "lists", seed)
 
 
-def our_models(corpus, scratch, mode, threads):
-    runs = {str(scratch / f"{seed}.kiln"): MODES[mode] | {"seed": seed, "workers": threads} for seed in SEEDS}
-    run_python(UNCAPPED, corpus, json.dumps(runs), trainers.THREADS if threads == 1 else 1)
-    return list(runs)
+def our_models(corpus, scratch, parameters, seeds=SEEDS):
+    text = Corpus(corpus).encoded()
+    for seed in seeds:
+        Word2Vec(text, seed=seed, **{"workers": THREADS} | parameters).wv.save(scratch / "vectors.kiln")
+        yield scratch / "vectors.kiln"
 
 
 def mean_quality(models, data):
-    analogies, pairs = np.mean([trainers.english_quality(model, data / "eval") for model in models], axis=0)
-    return f"{analogies:.1f} / {pairs:.3f}"
+    """Google analogies / MEN / the mean of four pair sets"""
+    files = [data / "eval" / name for name in ("questions-words.txt", *trainers.PAIR_SETS)]
+    analogies, *pairs = np.mean([trainers.scores(model, files) for model in models], axis=0)
+    return f"{analogies:.1f} / {pairs[2]:.2f} / {np.mean(pairs):.2f}"
 
 
 def run(data, scratch):
-    corpus = data / "wiki-en.txt"
-    return [
-        [
-            mode,
-            mean_quality(gensim_models(corpus, scratch, mode), data),
-            *(mean_quality(our_models(corpus, scratch, mode, threads), data) for threads in (1, 2, 8, 32)),
-        ]
-        for mode in MODES
-    ]
+    rows = []
+    for step, mode in [*((1, mode) for mode in MODES), (10, DEFAULT_MODE), (100, DEFAULT_MODE)]:
+        corpus = wikipedia(data, scratch, step)
+        # Each library chooses its own number of epochs.
+        ours = our_models(corpus, scratch, {name: MODES[mode][name] for name in ("sg", "hs")})
+        models = gensim_models(corpus, scratch, mode), ours
+        rows.append([f"{100 // step} MB", mode, *(mean_quality(each, data) for each in models)])
+    return rows

@@ -12,10 +12,10 @@ from wordkiln.evaluation import evaluate_file
 from wordkiln.vectors import open_vectors
 
 MODES = {
-    "CBOW, negative sampling": {"sg": 0, "hs": 0, "negative": 5},
-    "CBOW, hierarchical softmax": {"sg": 0, "hs": 1, "negative": 0},
-    "skip-gram, negative sampling": {"sg": 1, "hs": 0, "negative": 5},
-    "skip-gram, hierarchical softmax": {"sg": 1, "hs": 1, "negative": 0},
+    "CBOW, negative sampling": {"sg": 0, "hs": 0, "negative": 5, "epochs": 5},
+    "CBOW, hierarchical softmax": {"sg": 0, "hs": 1, "negative": 0, "epochs": 5},
+    "skip-gram, negative sampling": {"sg": 1, "hs": 0, "negative": 5, "epochs": 5},
+    "skip-gram, hierarchical softmax": {"sg": 1, "hs": 1, "negative": 0, "epochs": 5},
 }
 THREADS = 2
 INPUT_PATHS = ("lists", "file")

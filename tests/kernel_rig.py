@@ -6,7 +6,7 @@ from wordkiln.corpus import encode
 from wordkiln.method.config import Config
 from wordkiln.method.huffman import Tree
 from wordkiln.method.vocabulary import SAMPLE_PARTS, Vocabulary
-from wordkiln.method.weights import Weights, used_matrices
+from wordkiln.method.weights import MATRICES, Weights, used_matrices
 from wordkiln.training.schedule import Job
 from wordkiln.training.task import Task
 from wordkiln.training.threads.plan import Plan, ThreadState
@@ -41,6 +41,7 @@ class Rig:
             config, vocabulary, np.arange(words), locks, self.rates if rates else {"positions": [0.5]}
         )
         self.plan = Plan(corpus, task)
+        self.plan.hot_rows = {name: spec.hot_rows for name, spec in MATRICES.items()}
         self.trainer = ThreadState(self.plan, Weights(self.weights, np.zeros(words)), threads)
 
     def margins_are_untouched(self):

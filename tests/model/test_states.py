@@ -30,7 +30,7 @@ class StopEarly(CallbackAny2Vec):
 @pytest.mark.parametrize("negative", [5, 20])
 def test_repeated_tokens_do_not_blow_skip_gram_up(negative):
     padded = [sentence + ["<pad>"] * 48 for sentence in topic_sentences(topics=40)]
-    model = Word2Vec(padded, sg=1, window=10, sample=0, negative=negative, epochs=2, **SMALL)
+    model = Word2Vec(padded, sg=1, window=10, sample=0, negative=negative, **SMALL | {"epochs": 2})
     assert np.abs(model.wv.vectors).max() < 5
 
 
@@ -256,7 +256,7 @@ def test_rereading_an_iterable_is_no_stage_of_its_own():
             return iter(SENTENCES)
 
     stages = Stages()
-    Word2Vec(Reread(), epochs=3, progress=stages, **SMALL)
+    Word2Vec(Reread(), progress=stages, **SMALL | {"epochs": 3})
     assert stages.names.index("Training") == len(stages.names) - 1 and stages.done == 3 * 24_000
 
 

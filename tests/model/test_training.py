@@ -83,7 +83,7 @@ def test_one_worker_gives_the_same_bits_in_every_process(tmp_path):
 
 def test_two_models_train_at_once():
     def vectors(seed):
-        return Word2Vec(SENTENCES, workers=1, seed=seed, epochs=20, **SMALL).wv.vectors
+        return Word2Vec(SENTENCES, workers=1, seed=seed, **SMALL | {"epochs": 20}).wv.vectors
 
     with ThreadPoolExecutor(2) as pool:
         assert np.array_equal(list(pool.map(vectors, [1, 2])), [vectors(1), vectors(2)])
@@ -173,7 +173,7 @@ def test_a_growing_vocabulary_does_not_hurt_old_words(mode):
 def test_seeding_from_pretrained_vectors(mode, freeze):
     pretrained = KeyedVectors(17)
     pretrained.add_vectors(["t0w0", "t1w1", "elsewhere"], 5 * np.eye(3, 17))
-    model = Word2Vec(SENTENCES, pretrained=pretrained, freeze=freeze, epochs=1, **SMALL, **MODES[mode])
+    model = Word2Vec(SENTENCES, pretrained=pretrained, freeze=freeze, **SMALL | {"epochs": 1}, **MODES[mode])
     assert "elsewhere" not in model.wv
     assert model.wv["t1w1"].argmax() == 1 and model.wv["t1w1"][1] > 1
     assert np.array_equal(model.wv["t1w1"], pretrained["t1w1"]) == freeze
@@ -188,7 +188,7 @@ def test_words_added_by_hand_are_trained(mode):
 
 
 def test_a_held_matrix_is_trained_in_place():
-    model = Word2Vec(SENTENCES, epochs=1, **SMALL)
+    model = Word2Vec(SENTENCES, **SMALL | {"epochs": 1})
     held, before = model.wv.vectors, model.wv.vectors.copy()
     train_more(model, SENTENCES)
     assert held is model.wv.vectors and not np.array_equal(held, before)
@@ -234,7 +234,7 @@ def test_degenerate_corpora(mode, sentences):
 )
 @pytest.mark.parametrize("parameters", [{"hs": 1}, {"preset": "quality", "phrases": {"threshold": 0.01}}])
 def test_a_copy_trains_on_exactly_as_the_original(duplicate, parameters, tmp_path):
-    model = Word2Vec(SENTENCES, workers=1, epochs=2, comment="note", **SMALL, **parameters)
+    model = Word2Vec(SENTENCES, workers=1, comment="note", **SMALL | {"epochs": 2}, **parameters)
     model.save(tmp_path / "model.kiln")
     twin = Word2Vec.load(tmp_path / "model.kiln") if duplicate == "file" else duplicate(model)
     assert (twin.config, twin.losses, twin.comment) == (model.config, model.losses, "note")

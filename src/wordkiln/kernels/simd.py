@@ -71,6 +71,11 @@ class Lanes:
             value = self.builder.select(self.builder.fcmp_ordered(keeps, value, bound), value, bound)
         return Lanes(self.builder, value)
 
+    def where_less(self, left: Lanes, right: Lanes | float) -> Lanes:
+        """These lanes where left < right, and 0 in the others."""
+        is_less = self.builder.fcmp_ordered("<", left.value, left.like(right).value)
+        return Lanes(self.builder, self.builder.select(is_less, self.value, self.like(0.0).value))
+
     def exp2(self) -> Lanes:
         """2 to the power of each lane, to a relative error of 4e-6, for lanes within ±125."""
         rounder = 1.5 * 2**23  # Adding it leaves the nearest integer in the low bits.

@@ -16,9 +16,11 @@ class Variant(NamedTuple):
     average_error: int
     position_weights: int
     loss: int
+    cutoff: int
+    """Whether a pair with an extreme score is skipped."""
 
     @classmethod
-    def of(cls, config: Config) -> "Variant":
+    def of(cls, config: Config, cutoff: bool = False) -> "Variant":
         is_cbow = not config.sg
         return cls(
             size=config.vector_size,
@@ -29,4 +31,5 @@ class Variant(NamedTuple):
             average_error=int(is_cbow and config.average_error),
             position_weights=int(config.position_weights),
             loss=int(config.compute_loss),
+            cutoff=int(cutoff),
         )

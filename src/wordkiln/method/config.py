@@ -10,7 +10,7 @@ import numpy as np
 
 from wordkiln._core.checks import check_choice, is_whole_number, whole_number
 from wordkiln.errors import LimitError, ParameterError
-from wordkiln.method.presets import PRESETS
+from wordkiln.method.presets import PRESETS, WITH_POSITION_WEIGHTS
 
 MOST_WEIGHTED_WINDOW = 1000
 
@@ -48,6 +48,7 @@ class Config:
     position_weights: bool = parameter(False, bool, "CBOW weighs each place in the window.", high=1)
     shuffle: bool = parameter(False, bool, "Visit the corpus in a new order each epoch.", high=1)
     add_outputs: bool = parameter(False, bool, "Add each word's output vector to its vector.", high=1)
+    balance_outputs: bool = parameter(False, bool, "Scale each added output to its input's length.", high=1)
     max_final_vocab: int | None = parameter(None, int, "Raise min_count to keep at most this many words.", 1)
     max_vocab_size: int | None = parameter(None, int, "Prune rare words while counting, as gensim does.", 1)
     sorted_vocab: int = parameter(1, int, "1 orders words by count, 0 by first appearance.", high=1)
@@ -107,13 +108,21 @@ def completed(given: dict[str, Any], presets: dict[str, dict[str, Any]] = PRESET
     """The given arguments, with the values that they imply for those that were not given."""
     if isinstance(given.get("alpha"), float) and 0 < given["alpha"] < Config.min_alpha:
         given = {"min_alpha": given["alpha"]} | given
-    name = given.get("preset")
-    if name is None:
-        return given
-    check_choice("preset", name, presets)
+    implied = dict(WITH_POSITION_WEIGHTS) if given.get("position_weights") else {}
+    if (name := given.get("preset")) is not None:
+        check_choice("preset", name, presets)
+        implied |= presets[name]
     # hs=1 means hierarchical softmax alone, with a preset too.
-    tree_only = {"negative": 0, "add_outputs": False} if given.get("hs") and not given.get("negative") else {}
-    return presets[name] | tree_only | given
+    if given.get("hs") and not given.get("negative"):
+        implied |= {"negative": 0, "add_outputs": False}
+    if "add_outputs" in given:
+        implied.pop("balance_outputs", None)  # Asked for by name, it is a plain sum.
+    chosen = implied | given
+    is_too_wide = is_whole_number(chosen.get("window")) and chosen["window"] > MOST_WEIGHTED_WINDOW
+    is_unsuited = chosen.get("sg") or is_too_wide or not chosen.get("add_outputs")
+    if implied.get("position_weights") and not given.get("position_weights", not is_unsuited):
+        implied |= {"position_weights": False, "shrink_windows": True}
+    return implied | given
 
 
 def checked_workers(workers: int | None) -> int | None:

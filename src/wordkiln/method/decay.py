@@ -10,6 +10,8 @@ from wordkiln.method.vocabulary import Vocabulary
 
 # The penalty on a row's squared length is this times the root of its count, as the noise in its data is.
 STRENGTH = {"cbow": 0.7, "skip-gram": 1.5}
+# Each word of CBOW's context takes the whole error, so a wider one needs more, up to this many times as wide.
+DEFAULT_CONTEXT, WIDEST = 6, 4
 # A word this frequent needs no more.
 MOST_COUNT = 1000
 # No row shrinks by more than e to this power at once.
@@ -57,6 +59,8 @@ def row_decay(
     counted = frequencies(vocabulary)
     # It fades out with the raised rates, where no word is rarer than another.
     strength = STRENGTH[config.architecture] * min(max(counted.unevenness - 1, 0), 1)
+    if not config.sg:
+        strength *= min(max(lesson.context / DEFAULT_CONTEXT, 1), WIDEST) ** 0.5
 
     def penalties(counts: np.ndarray) -> np.ndarray:
         return strength * np.sqrt(np.minimum(counts, MOST_COUNT))

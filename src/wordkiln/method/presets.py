@@ -2,14 +2,12 @@
 
 from typing import Any
 
+_BALANCED_SUM = {"add_outputs": True, "balance_outputs": True}
+# The weights take the place of shrinking windows. They also leave the inputs alone poor at similarity.
+WITH_POSITION_WEIGHTS = {"position_weights": True, "shrink_windows": False} | _BALANCED_SUM
+
 PRESETS: dict[str, dict[str, Any]] = {
-    "quality": {
-        "alpha": 0.06,
-        "epochs": 20,
-        "sample": 1e-4,
-        "window": 8,
-        "negative": 10,
-        "shuffle": True,
-        "add_outputs": True,
-    },
+    "fast": {"epochs": 2, "sample": 1e-4, "window": 10, "shuffle": True} | _BALANCED_SUM,
+    "quality": {"alpha": 0.06, "epochs": 15, "sample": 1e-4, "window": 8, "negative": 15, "shuffle": True}
+    | WITH_POSITION_WEIGHTS,
 }

@@ -16,7 +16,15 @@ def publishes_inputs(config: Config) -> bool:
 
 def derived_vectors(weights: Weights, config: Config) -> np.ndarray:
     """A new matrix with a vector for each word."""
-    return weights[INPUTS].copy() if publishes_inputs(config) else weights[INPUTS] + weights["syn1neg"]
+    if publishes_inputs(config):
+        return weights[INPUTS].copy()
+    inputs, outputs = weights[INPUTS], weights["syn1neg"]
+    if not config.balance_outputs:
+        return inputs + outputs
+    wanted, present = (np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None] for rows in (inputs, outputs))
+    vectors = outputs * np.divide(wanted, present, out=np.zeros_like(wanted), where=present > 0)
+    vectors += inputs
+    return vectors
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from wordkiln.method.vocabulary import Vocabulary
 ENOUGH_UPDATES = {"cbow": 40_000, "skip-gram": 10_000}
 MOST_RATE = {"cbow": 12, "skip-gram": 6}
 OUTPUT_SHARE = 0.5
+CALLS_AT_FULL_RATE = 3
 # Those figures hold up to this many words in a window.
 USUAL_CONTEXT = 11
 # Every position trains the position weights, so they learn far more slowly than a word.
@@ -23,8 +24,8 @@ POSITION_RATE = 0.02
 MOST_DRAWS = 2
 # From this unevenness on, the input vectors start at their full scale.
 UNEVEN = 10
-# A small corpus is read until this many tokens are trained.
-WANTED_TOKENS = 25_000_000
+# A corpus of fewer tokens gets as much training as one of this many.
+SMALL_CORPUS = 5_000_000
 MOST_EPOCHS = 20
 
 
@@ -94,19 +95,22 @@ def _adaptive_rates(
     most = min(MOST_RATE[config.architecture], counted.unevenness)
     input_pace, output_pace = _paces(config, lesson.context)
 
-    def boosts(updates: np.ndarray) -> np.ndarray:
-        return np.minimum(np.sqrt(ENOUGH_UPDATES[config.architecture] / updates), np.float32(most))
+    def boosts(per_epoch: np.ndarray, earlier: np.ndarray | float) -> np.ndarray:
+        life = earlier + config.epochs
+        # A call that is a small part of a row's life is too short to calm it down from a high rate.
+        ceiling = most**2 * np.minimum(CALLS_AT_FULL_RATE * config.epochs / life, 1)
+        return np.sqrt(np.minimum(ENOUGH_UPDATES[config.architecture] / (per_epoch * life), ceiling))
 
     # A word that has been trained before must not forget a large text for a small one.
     freedom = (passes == 0).astype(np.float32)
     freedom[lesson.rows] = np.maximum(freedom[lesson.rows], lesson.shares)
-    words = boosts(counted.words * (passes + config.epochs)) * freedom
+    words = boosts(counted.words, passes) * freedom
     rates = {"vectors": np.maximum(words / input_pace, 1)}
     if config.negative:
         rates["syn1neg"] = np.maximum(words * (OUTPUT_SHARE / output_pace), 1)
     if config.hs:
         earlier = typical_passes(passes, lesson)
-        nodes = boosts(counted.nodes * (earlier + config.epochs)) * (lesson.share if earlier else 1)
+        nodes = boosts(counted.nodes, earlier) * (lesson.share if earlier else 1)
         rates["syn1"] = np.maximum(nodes * (OUTPUT_SHARE / output_pace), 1)
     return rates
 
@@ -133,8 +137,8 @@ def start_scale(config: Config, vocabulary: Vocabulary) -> float:
     return max(1.0, config.vector_size**0.5 * min(1.0, frequencies(vocabulary).unevenness / UNEVEN))
 
 
-def default_epochs(config: Config, tokens: int) -> int:
-    """For a corpus of `tokens`, where the user has not chosen."""
+def default_epochs(config: Config, tokens: int, usual: int) -> int:
+    """For a corpus of `tokens`, where the user has not chosen, and a large corpus would get `usual`."""
     if not config.adaptive:
-        return Config.epochs
-    return min(max(ceil_div(WANTED_TOKENS, max(tokens, 1)), Config.epochs), MOST_EPOCHS)
+        return usual
+    return max(usual, min(ceil_div(usual * SMALL_CORPUS, max(tokens, 1)), MOST_EPOCHS))

@@ -33,7 +33,8 @@ class Parameters:
             workers=checked_workers(given.get("workers")),
             _arguments=arguments,
             _given=frozenset(arguments),
-            _epochs_follow_corpus="epochs" not in chosen,
+            # What a large corpus gets, or None once the user has chosen.
+            _usual_epochs=None if "epochs" in given else config.epochs,
         )
 
     @property
@@ -53,7 +54,7 @@ class Parameters:
         given = self._attributes.get("_given", frozenset())  # A subclass may come before `start`.
         self._attributes.update({name: value}, _given=given | {name})
         if name == "epochs":
-            self._attributes["_epochs_follow_corpus"] = False
+            self._attributes["_usual_epochs"] = None
         if name == "cbow_mean" and "average_error" not in given:
             self._attributes["average_error"] = not value
 
@@ -63,17 +64,17 @@ class Parameters:
             self.set(name, values[name])
 
     def stored(self) -> dict[str, Any]:
-        return {"parameters": self.values, "epochs_follow_corpus": self._attributes["_epochs_follow_corpus"]}
+        return {"parameters": self.values, "usual_epochs": self._attributes["_usual_epochs"]}
 
     def restore(self, metadata: Mapping[str, Any]) -> None:
         stored = metadata["parameters"]
         # Any other name would be set as an attribute too.
         self.fill_in({name: stored[name] for name in stored.keys() & parameter_names(self.config_class)})
-        self._attributes["_epochs_follow_corpus"] = metadata.get("epochs_follow_corpus", False)
+        self._attributes["_usual_epochs"] = metadata.get("usual_epochs")
 
     def fit_epochs(self, tokens: int) -> None:
-        if self._attributes["_epochs_follow_corpus"]:
-            self._attributes["epochs"] = default_epochs(self.config(), tokens)
+        if usual := self._attributes["_usual_epochs"]:
+            self._attributes["epochs"] = default_epochs(self.config(), tokens, usual)
 
     def config(self, **overrides: Any) -> Config:
         """An override of None leaves that parameter as it stands."""

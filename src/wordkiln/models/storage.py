@@ -25,7 +25,12 @@ ModelType = TypeVar("ModelType")
 TENSOR_NAMES = {name: name for name in MATRICES} | {INPUTS: "inputs"}
 EXTRAS = "extras."
 # The rule that trained every model of version 1.
-VERSION_1_PARAMETERS = {"adaptive": False, "position_weights": False, "holdout": 0.0}
+VERSION_1_PARAMETERS = {
+    "adaptive": False,
+    "position_weights": False,
+    "balance_outputs": False,
+    "holdout": 0.0,
+}
 
 
 @dataclasses.dataclass

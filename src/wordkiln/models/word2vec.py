@@ -56,13 +56,15 @@ class Word2Vec(Model):
         max_final_vocab: Raise `min_count` to keep at most this many words.
         shrink_windows: Draw each window's radius from 1..window.
         adaptive: Give each row a learning rate of its own. False is the textbook rule, as gensim trains.
-        position_weights: CBOW learns a weight for each place in the window.
+        position_weights: CBOW learns a weight for each place in the window. Unless they are given, it
+            turns `shrink_windows` off, and `add_outputs` and `balance_outputs` on.
         average_error: Divide CBOW's error among the context words. On by default with `cbow_mean=0`.
         shuffle: Visit the corpus in a new order each epoch.
         add_outputs: Publish each word's input plus its output as its vector.
+        balance_outputs: With `add_outputs`, first scale each output to the length of its input.
         holdout: Keep this share of the sentences back, such as 0.02, and score each epoch on them. The
             scores end up in `holdout_scores`.
-        preset: A named set of values for the parameters that are not given, such as "quality".
+        preset: A named set of values for the parameters that are not given, such as "fast" or "quality".
         phrases: True, a dict of settings or a `Phrases`, to join collocations such as new_york.
         pretrained, freeze: Start words from these vectors, and optionally keep them so.
         checkpoint: A folder to save progress in. The same call goes on from there.
@@ -112,6 +114,7 @@ class Word2Vec(Model):
         average_error: bool = Config.average_error,
         shuffle: bool = Config.shuffle,
         add_outputs: bool = Config.add_outputs,
+        balance_outputs: bool = Config.balance_outputs,
         holdout: float = Config.holdout,
         preset: str | None = None,
         phrases: PhrasesArgument = False,

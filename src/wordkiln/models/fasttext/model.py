@@ -99,6 +99,7 @@ class FastText(Model):
         average_error: bool = SubwordConfig.average_error,
         shuffle: bool = SubwordConfig.shuffle,
         add_outputs: bool = SubwordConfig.add_outputs,
+        balance_outputs: bool = SubwordConfig.balance_outputs,
         holdout: float = SubwordConfig.holdout,
         preset: str | None = None,
         phrases: PhrasesArgument = False,

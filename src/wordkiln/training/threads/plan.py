@@ -26,6 +26,12 @@ LEAST_RATE = 1e-20
 THREADS_PER_MERGE = 16
 # With fewer words in play a block holds the same ones again and again, so skip-gram takes one at a time.
 LEAST_VARIETY = 70
+# Under this unevenness a few pairs recur without end, and skip-gram's neighbours gain if it lets them rest.
+LIKE_WALKS = 4
+# A merge holds back a row that is still far from settled. In a run of fewer tokens than this that is every
+# row for most of the time, so threads copy only a small part of the hot rows.
+SHORT_RUN = {"adaptive": 5_000_000, "textbook": 40_000_000}
+SHORT_RUN_DIVISOR = 32
 
 
 class Plan:
@@ -39,7 +45,8 @@ class Plan:
                 f"window is {config.window:,}; the limit in sentences that long is {MAX_REACH:,}."
             )
         self.jobs = Jobs(len(corpus.ids), config, reach, most_job_tokens)
-        self.variant = Variant.of(config)
+        counted = frequencies(task.vocabulary)
+        self.variant = Variant.of(config, cutoff=bool(config.sg) and counted.unevenness < LIKE_WALKS)
         self.kernel = job_kernel(self.variant)
         self.rates = {name: read_only(np.asarray(task.rates.get(name, [1]), np.float32)) for name in MATRICES}
 
@@ -49,7 +56,11 @@ class Plan:
         noise = task.vocabulary.noise(config.ns_exponent) if config.negative else None
         # In a tiny vocabulary one word is drawn several times for a target, and pushed that much harder.
         self.repeats = max(1.0, config.negative * noise.likeliest) if noise else 1.0
-        self.is_repetitive = frequencies(task.vocabulary).variety < LEAST_VARIETY
+        self.is_repetitive = counted.variety < LEAST_VARIETY
+        run_tokens = int(task.vocabulary.counts.sum()) * config.epochs
+        is_short = run_tokens < SHORT_RUN["adaptive" if config.adaptive else "textbook"]
+        divisor = SHORT_RUN_DIVISOR if is_short else 1
+        self.hot_rows = {name: spec.hot_rows // divisor for name, spec in MATRICES.items()}
         tree = task.vocabulary.tree if config.hs else None
         self.depth = tree.depth if tree else 0
         path_starts, paths = tree.padded_paths if tree else (np.zeros(0, np.int64), np.zeros(0, np.int32))
@@ -77,7 +88,7 @@ class ThreadState:
 
         def matrix(name: str) -> Matrix:
             shared = trained[name] if name in trained else padded_rows(0, size)
-            hot = min(len(shared), MATRICES[name].hot_rows) if threads > 1 else 0
+            hot = min(len(shared), plan.hot_rows[name]) if threads > 1 else 0
             return Matrix(
                 shared, padded_rows(0, size), padded_rows(hot, size), padded_rows(hot, size), plan.rates[name]
             )
