@@ -15,7 +15,8 @@ TOLERANCE = 1e-5
 
 
 @pytest.fixture(autouse=True)
-def blocks_on_few_words(monkeypatch):
+def trained_as_text_is(monkeypatch):
+    monkeypatch.setattr("wordkiln.training.threads.plan.LIKE_WALKS", 0)
     monkeypatch.setattr("wordkiln.training.threads.plan.LEAST_VARIETY", 0)
 
 

@@ -10,4 +10,14 @@ PRESETS: dict[str, dict[str, Any]] = {
     "fast": {"epochs": 2, "sample": 1e-4, "window": 10, "shuffle": True} | _BALANCED_SUM,
     "quality": {"alpha": 0.06, "epochs": 15, "sample": 1e-4, "window": 8, "negative": 15, "shuffle": True}
     | WITH_POSITION_WEIGHTS,
+    # A ranking of every item needs far more negatives than good vectors do, and a shop wants its rarest too.
+    "items": {
+        "sg": 1,
+        "window": 10,
+        "negative": 100,
+        "ns_exponent": 0.85,
+        "sample": 0,
+        "min_count": 1,
+        "shuffle": True,
+    },
 }
