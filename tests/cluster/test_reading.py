@@ -67,6 +67,16 @@ def test_workers_with_several_threads_and_bands_learn_a_corpus_sorted_by_topic(c
     assert topic_purity(model.wv) == 1
 
 
+def test_position_weights_are_learnt(client, tmp_path):
+    """Only the word next to it tells a word. Weighing the places, one machine ends at a sixth of the loss."""
+    firsts = np.random.default_rng(0).integers(30, size=(4000, 6))
+    pairs = [[word for n in row for word in (f"a{n}", f"b{n}")] for row in firsts]
+    corpus = write_lines(tmp_path / "pairs.txt", pairs)
+    plain = Word2Vec(corpus, workers=1, epochs=5, **SMALL)
+    weighted = Word2Vec(corpus, client=client, position_weights=True, epochs=5, **SMALL)
+    assert weighted.losses[-1] < 0.5 * plain.losses[-1]
+
+
 def test_what_workers_cannot_read_alike_is_refused(client, tmp_path):
     path = write_lines(tmp_path / "text.txt", SENTENCES)
     for source in SENTENCES, Corpus(SENTENCES), iter(SENTENCES), encode(SENTENCES):
@@ -83,3 +93,8 @@ def test_a_bad_file_gets_the_usual_message(client, tmp_path, content, message):
     (tmp_path / "bad.txt").write_bytes(content)
     with pytest.raises(WordkilnError, match=message):
         Word2Vec(tmp_path / "bad.txt", client=client)
+
+
+def test_the_fingerprint_is_the_one_in_the_first_releases_checkpoints(client, tmp_path):
+    path = write_lines(tmp_path / "text.txt", [["a", "b", "a"], [], ["c", "北京", "b"], ["b"]])
+    assert read(client, path).fingerprint() == "6749b60f69e46058833e0e001ad2cd03"

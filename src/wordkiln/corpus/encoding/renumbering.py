@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wordkiln._core.pages import in_slices
 from wordkiln.corpus.encoded import SLICE, EncodedCorpus
 from wordkiln.corpus.encoding import builder
 from wordkiln.corpus.encoding.batches import lowered
@@ -37,8 +38,7 @@ def excerpt(corpus: EncodedCorpus, start: int, stop: int | None) -> EncodedCorpu
     ids = corpus.ids[offsets[0] : offsets[-1]]
     counts = np.zeros(len(corpus.counts), np.int64)
     newcomers = [np.empty(0, np.int32)]
-    for first in range(0, len(ids), SLICE):
-        some = ids[first : first + SLICE]
+    for some in in_slices(ids, SLICE):
         unseen, places = np.unique(some[counts[some] == 0], return_index=True)
         newcomers.append(unseen[places.argsort()])
         np.add.at(counts, some, 1)
@@ -57,6 +57,6 @@ def excerpt(corpus: EncodedCorpus, start: int, stop: int | None) -> EncodedCorpu
 
 def _mapped(ids: np.ndarray, new_ids: np.ndarray) -> np.ndarray:
     with closing(GrowingArray(np.int32, builder.IDS_IN_MEMORY)) as result:
-        for start in range(0, len(ids), SLICE):
-            result.extend(new_ids[ids[start : start + SLICE]])
+        for some in in_slices(ids, SLICE):
+            result.extend(new_ids[some])
         return result.finish()

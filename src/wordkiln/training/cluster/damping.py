@@ -14,13 +14,16 @@ The difference is put back with the contrast: the changes of half the workers mi
 
 A row's curvature is the second moment of the rows that it meets, times σ′. A few directions stand out in it,
 above all the one that all words have in common, so these get factors of their own.
+
+So x = curvature × heat × exposure. A row's heat is its number of updates for each token of the corpus, and
+the exposure is the learning rate summed over the tokens since the row was last merged.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.method.weights import check_bounded
+from wordkiln.method.weights import INPUTS, check_bounded
 from wordkiln.training.cluster.changes import blend_changes
 from wordkiln.training.task import Task
 
@@ -33,8 +36,9 @@ CATCH_UP = 0.4
 SAMPLES = 512
 DIRECTIONS = 8
 POWER_STEPS = 3
-# The heat of a matrix that every position trains, and that is therefore averaged.
-ALWAYS_SETTLED = 1e6
+
+Samples = dict[str, np.ndarray]
+"""Some rows for each matrix, by its name."""
 
 
 class Curvature(NamedTuple):
@@ -82,51 +86,84 @@ class Damping:
         self._context = config.mean_context(reach)
         outputs = {}
         if config.hs and task.vocabulary.tree:
-            starts, steps = task.vocabulary.tree.paths
-            visits = np.bincount(steps >> 1, np.repeat(kept, np.diff(starts)), len(weights["syn1"]))
+            starts, links = task.vocabulary.tree.paths
+            visits = np.bincount(links >> 1, np.repeat(kept, np.diff(starts)), len(weights["syn1"]))
             outputs["syn1"] = TARGET_SLOPE * visits
         if config.negative:
             draws = config.negative * kept.sum() * task.vocabulary.noise(config.ns_exponent).probabilities
             outputs["syn1neg"] = TARGET_SLOPE * kept + NEGATIVE_SLOPE * draws
-        known = {"vectors": kept} | outputs
-        moved = {name: updates * task.rates.get(name, 1) for name, updates in known.items()}
-        self.heat = {
-            name: moved.get(name, np.full(len(weights[name]), ALWAYS_SETTLED)).astype(np.float32)
-            for name in weights
-        }
+        updates = {INPUTS: kept} | outputs
+        self._samples = {name: _typical_rows(each) for name, each in updates.items() if each.any()}
+        self._slopes = {name: float(each.sum() / kept.sum()) for name, each in outputs.items() if each.any()}
+        if "positions" in weights:
+            updates["positions"] = np.full(len(weights["positions"]), kept.sum())
+        self.heat = {name: (updates[name] * task.rates.get(name, 1)).astype(np.float32) for name in weights}
         """For each row: its updates for each token, times its rate, and times σ′ if it is an output."""
-        self._samples = {name: _typical_rows(heat) for name, heat in known.items() if heat.any()}
-        self._slopes = {name: float(heat.sum() / kept.sum()) for name, heat in outputs.items() if heat.any()}
 
     def curvatures(self) -> dict[str, Curvature]:
         """Of each matrix's rows as the weights stand, for each unit of heat."""
-        config, context = self._task.config, self._context
+        config = self._task.config
         samples = {name: self._weights[name][rows] for name, rows in self._samples.items()}
         for sample in samples.values():
             check_bounded(sample, self._task.bound, config.alpha)
         if not self._slopes:  # No row can change.
-            nothing = Curvature.of(np.zeros((1, config.vector_size), np.float32))
-            return dict.fromkeys(self._weights, nothing)
-        spread = {name: sample / SAMPLES**0.5 for name, sample in samples.items()}
-        common = {name: sample.mean(axis=0, keepdims=True) for name, sample in samples.items()}
-        if config.sg:
-            # Each side is held back along its own common direction too. The other side settles there at once
-            # and is averaged, so a plain sum on this side would make that direction grow.
-            to_inputs = to_outputs = float(context)
-            met = {name: [spread["vectors"], common[name]] for name in self._slopes}
-            outputs = {name: np.vstack((spread[name], common["vectors"])) for name in self._slopes}
-        else:
-            # The words of a context overlap in meaning: they act like half as many independent ones.
-            apart, summed = context / 2, 1 if config.cbow_mean else context
-            to_inputs, to_outputs = apart * summed / (context if config.average_error else 1), summed**2
-            scatter = (samples["vectors"] - common["vectors"]) / (SAMPLES * apart) ** 0.5
-            met, outputs = {name: [scatter, common["vectors"]] for name in self._slopes}, spread
-        found = {name: Curvature.of(np.vstack(rows) * to_outputs**0.5) for name, rows in met.items()}
-        weighted = [outputs[name] * (to_inputs * slope) ** 0.5 for name, slope in self._slopes.items()]
-        return dict.fromkeys(self._weights, Curvature.of(np.vstack(weighted))) | found
+            return dict.fromkeys(self._weights, Curvature.of(np.zeros((1, config.vector_size), np.float32)))
+        inputs = samples.pop(INPUTS)
+        met = self._met_in_skip_gram(inputs, samples) if config.sg else self._met_in_cbow(inputs, samples)
+        curvatures = {name: Curvature.of(rows) for name, rows in met.items()}
+        # A matrix without heat, such as the tree of a single word, is never changed.
+        return dict.fromkeys(self._weights, curvatures[INPUTS]) | curvatures
+
+    def _met_in_skip_gram(self, inputs: np.ndarray, outputs: Samples) -> Samples:
+        """For each matrix, rows R such that RᵀR is the curvature of its own rows.
+
+        Each side is held back along its own common direction too. The other side settles there at once and is
+        averaged, so a plain sum on this side would make that direction grow.
+        """
+        pairs = float(self._context)
+        met = {
+            name: np.vstack((_spread(inputs), _common(rows))) * pairs**0.5 for name, rows in outputs.items()
+        }
+        met[INPUTS] = np.vstack(
+            [
+                np.vstack((_spread(rows), _common(inputs))) * (pairs * self._slopes[name]) ** 0.5
+                for name, rows in outputs.items()
+            ]
+        )
+        return met
+
+    def _met_in_cbow(self, inputs: np.ndarray, outputs: Samples) -> Samples:
+        """The same for CBOW, whose outputs meet the mean or the sum of a context."""
+        config, context = self._task.config, self._context
+        # The words of a context overlap in meaning: they act like half as many independent ones.
+        independent = context / 2
+        length = 1 if config.cbow_mean else context
+        error_share = length / (context if config.average_error else 1)
+        # Position weights multiply each column of the inputs, and of their errors.
+        positions = self._weights.get("positions")
+        gain = 1 if positions is None else np.sqrt(np.mean(positions**2, axis=0))
+
+        scatter = (inputs - _common(inputs)) / independent**0.5
+        contexts = np.vstack((_spread(scatter), _common(inputs))) * gain * length
+        errors = [_spread(rows) * (error_share * self._slopes[name]) ** 0.5 for name, rows in outputs.items()]
+        met = dict.fromkeys(outputs, contexts) | {INPUTS: np.vstack(errors) * gain * independent**0.5}
+        if positions is not None:
+            # The samples are in order of frequency, and any input can meet any output.
+            mixed = np.random.default_rng(0).permutation(scatter) + _common(inputs)
+            met["positions"] = np.vstack([rows * mixed for rows in errors])
+        return met
 
 
-def _typical_rows(heat: np.ndarray) -> np.ndarray:
+def _common(sample: np.ndarray) -> np.ndarray:
+    return sample.mean(axis=0, keepdims=True)
+
+
+def _spread(sample: np.ndarray) -> np.ndarray:
+    """Scaled so that the product of its transpose with it is the sample's second moment."""
+    return sample / len(sample) ** 0.5
+
+
+def _typical_rows(updates: np.ndarray) -> np.ndarray:
     """Rows spread evenly over all updates."""
-    running = np.cumsum(heat, dtype=np.float64)
+    running = np.cumsum(updates, dtype=np.float64)
     return np.searchsorted(running, (np.arange(SAMPLES) + 0.5) / SAMPLES * running[-1])

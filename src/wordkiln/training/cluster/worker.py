@@ -24,6 +24,7 @@ from wordkiln.training.schedule import Epoch, Job
 from wordkiln.training.task import Tally, Task
 from wordkiln.training.threads.plan import Plan, ThreadState
 from wordkiln.training.threads.runner import train_jobs
+from wordkiln.training.threads.staging import staged_rows
 
 
 class Block(NamedTuple):
@@ -139,6 +140,7 @@ class WorkerSession:
             {number: ThreadState(plan, weights, threads) for number, plan in plans.items()}
             for _ in range(threads)
         ]
+        self._states = [state for its_states in states for state in its_states.values()]
         self._trainers = [functools.partial(_train_job, exchange, its_states) for its_states in states]
         self._replica: Replica | None = None
         self._steps_done, self._last_tally = 0, Tally()
@@ -168,7 +170,7 @@ class WorkerSession:
             self._pending_decay = epoch.mean_rate
             self._decay(power=1)
         for number in rounds.of_step(step):
-            own_tally = own_tally.plus(train_jobs(self._trainers, self._jobs(epoch, number)))
+            own_tally = own_tally.plus(self._train_round(epoch, number))
             all_tallies = [own_tally]
             if self._replica:
                 bands, exposure = rounds.bands_due(number), rounds.exposure(epoch, number)
@@ -198,6 +200,11 @@ class WorkerSession:
             self.matrices[name] *= factors
             if self._replica:
                 self._replica.scale(name, factors)
+
+    def _train_round(self, epoch: Epoch, number: int) -> Tally:
+        jobs = self._jobs(epoch, number)
+        with staged_rows(self._states, tokens=sum(job.stop - job.start for _, job in jobs)):
+            return train_jobs(self._trainers, jobs)
 
     def _jobs(self, epoch: Epoch, round_number: int) -> Sequence[tuple[int, Job]]:
         """A round's jobs with their partitions, by falling rate, which takes the partitions in turn."""
