@@ -9,6 +9,7 @@ from benchmarks.trainers import MODES
 from wordkiln import Word2Vec
 
 SEEDS = (3, 4)  # The merge rule was chosen on seeds 1 and 2.
+TEXTBOOK = {"adaptive": False}
 HEADER = ["mode", "4 workers", "8 workers", "bytes a word, 4 workers", "8 workers"]
 
 
@@ -39,7 +40,7 @@ def traffic():
 def mean_quality(data, scratch, mode, client):
     paths = {seed: scratch / f"{seed}.kiln" for seed in SEEDS}
     for seed, path in paths.items():
-        Word2Vec(data / "wiki-en.txt", client=client, seed=seed, **MODES[mode]).wv.save(path)
+        Word2Vec(data / "wiki-en.txt", client=client, seed=seed, **MODES[mode] | TEXTBOOK).wv.save(path)
     return quality.mean_quality(paths.values(), data)
 
 

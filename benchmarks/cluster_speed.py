@@ -12,7 +12,9 @@ def run(data, scratch):
         # The first turn fills each process's compile cache.
         _, *turns = (
             [
-                Word2Vec(data / "wiki-en.txt", client=client, sg=1, epochs=epochs).total_train_time
+                Word2Vec(
+                    data / "wiki-en.txt", client=client, sg=1, epochs=epochs, adaptive=False
+                ).total_train_time
                 for client in (two, one)
             ]
             for epochs in (1, 5, 5, 5)
