@@ -120,6 +120,8 @@ def test_staged_rows_give_the_same_bits(threads, monkeypatch):
         assert np.array_equal(staged.weights["vectors"], plain.weights["vectors"])
         staged.train(), plain.train()
     assert all(np.array_equal(staged.weights[name], plain.weights[name]) for name in plain.weights)
+    scratch = staged.trainer.scratch
+    assert (scratch.outputs.rows == scratch.hidden.ctypes.data).all(), "addresses of freed memory are left"
 
 
 @pytest.mark.parametrize("sg", [0, 1])

@@ -99,6 +99,8 @@ class ThreadState:
         """Train these in place of the first rows of each matrix."""
         pairs = zip(self.matrices, stand_ins, strict=True)
         self.matrices = Matrices._make(matrix._replace(staged=staged) for matrix, staged in pairs)
+        # Entries past a list's end are read too, and must not lead into stand-ins that have been freed.
+        self.scratch.outputs.rows.fill(self.scratch.hidden.ctypes.data)
 
     def train(self, job: Job) -> Tally:
         kept, losses = zip(*map(self._train_and_merge, job.parts(self._merges)), strict=True)
