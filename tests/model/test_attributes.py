@@ -1,8 +1,10 @@
 """A model is an ordinary Python object, whose parameters are ordinary attributes."""
 
 import copy
+import pickle
 from unittest import mock
 
+import gensim
 import numpy as np
 import pytest
 from corpora import topic_sentences
@@ -50,6 +52,36 @@ def test_setting_a_shallow_copys_attributes_leaves_the_original(add_outputs):
     train(small), train(model), train(twin)
     assert model.parameters == twin.parameters
     assert np.array_equal(model.wv.vectors, twin.wv.vectors)
+
+
+@pytest.mark.parametrize("add_outputs", [False, True])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.build_vocab(SENTENCES, update=True),
+        lambda model: model.seed_vectors(model.wv.vectors_for_all(["t0w0"])),
+        lambda model: model.wv.unit_normalize_all(),
+    ],
+)
+def test_a_model_that_is_unpickled_into_read_only_memory_can_be_changed(change, add_outputs):
+    model, buffers = Word2Vec(SENTENCES, add_outputs=add_outputs, **SMALL), []
+    pickled = pickle.dumps(model, protocol=5, buffer_callback=buffers.append)
+    twin = pickle.loads(pickled, buffers=[bytes(buffer.raw()) for buffer in buffers])
+    for each in model, twin:
+        change(each)
+        each.score(SENTENCES[:1])
+        train(each)
+    assert np.array_equal(twin.wv.vectors, model.wv.vectors)
+
+
+def test_gensims_vectors_may_be_given_as_wv():
+    theirs, model = gensim.models.KeyedVectors(17), Word2Vec(**SMALL)
+    theirs.add_vectors(["t0w0", "t0w1"], np.eye(2, 17, dtype=np.float32))
+    theirs.vectors_lockf = np.float32([0, 1])
+    model.wv = theirs
+    train(model)
+    assert np.array_equal(model.wv.vectors, theirs.vectors)
+    assert (theirs.vectors == np.eye(2, 17)).all(axis=1).tolist() == [True, False]
 
 
 def test_the_outputs_may_be_deleted_to_free_memory():

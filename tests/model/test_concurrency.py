@@ -12,6 +12,7 @@ from corpora import topic_purity, topic_sentences
 from wordkiln import Corpus, Word2Vec, WordkilnError
 from wordkiln.models import state
 from wordkiln.progress import Progress
+from wordkiln.vectors import norms
 
 CORPUS = Corpus(topic_sentences())
 SMALL = {"vector_size": 17, "compute_loss": True, "workers": 1, "epochs": 5}
@@ -95,6 +96,17 @@ def test_a_reader_always_sees_trained_vectors(add_outputs):
     ended.set()
     reader.join()
     assert set(purities) == {1}
+
+
+def test_a_signal_handler_may_save_in_the_middle_of_a_query(tmp_path, monkeypatch):
+    model, measure = Word2Vec(CORPUS, **SMALL), norms.row_norms
+
+    def interrupted(vectors):
+        model.save(tmp_path / "model.kiln")
+        return measure(vectors)
+
+    monkeypatch.setattr(norms, "row_norms", interrupted)
+    assert topic_purity(model.wv) == 1 and (tmp_path / "model.kiln").exists()
 
 
 def test_ctrl_c_while_the_vectors_are_published_leaves_them_right(monkeypatch):

@@ -14,11 +14,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from wordkiln import KeyedVectors, Word2Vec, WordkilnError
+from wordkiln.models import FastText
 from wordkiln.progress import Progress
 
 SENTENCES = topic_sentences(60, topics=3, words=5)
 SMALL = {"vector_size": 17, "compute_loss": True, "workers": 1, "min_count": 1, "sorted_vocab": 0}
 KINDS = [{}, {"add_outputs": True}, {"hs": 1}, {"sg": 1, "add_outputs": True, "adaptive": False}]
+KINDS += [{"position_weights": True}, {"bucket": 500}, {"bucket": 500, "add_outputs": True}]
 EPOCHS = 3
 seeds = st.integers(0, 99)
 
@@ -71,7 +73,7 @@ class ModelLife(RuleBasedStateMachine):
     @initialize(kind=st.sampled_from(KINDS))
     def build(self, kind):
         self.folder = Path(tempfile.mkdtemp())
-        self.model = Word2Vec(**SMALL, **kind)
+        self.model = (FastText if "bucket" in kind else Word2Vec)(**SMALL, **kind)
         self.model.build_vocab(SENTENCES)
         self.locked, self.new_words = set(), 0
         self.unbroken = None

@@ -139,7 +139,7 @@ class Model(Record):
 
     @wv.setter
     def wv(self, vectors: KeyedVectors) -> None:
-        self._state.wv = vectors
+        self._state.wv = compat.as_our_vectors(vectors)
 
     @property
     def vocabulary(self) -> Vocabulary:

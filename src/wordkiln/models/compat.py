@@ -1,7 +1,7 @@
-"""gensim's lower steps of `build_vocab`, and its old names. `Model` takes these as methods."""
+"""What `Model` needs only for gensim's scripts: the lower steps of `build_vocab`, and old names."""
 
 import dataclasses
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wordkiln._core.checks import StrPath
 from wordkiln.corpus import Corpus
@@ -10,6 +10,7 @@ from wordkiln.method.census import TrimRule
 from wordkiln.method.weights import matrix_bytes
 from wordkiln.models.arguments import one_source
 from wordkiln.models.building import census_of
+from wordkiln.vectors import KeyedVectors
 
 if TYPE_CHECKING:
     from wordkiln.models.base import Model
@@ -97,3 +98,14 @@ def layer1_size(self: "Model") -> int:
 def iterations(self: "Model") -> int:
     """The name that `epochs` had in gensim 3."""
     return int(self.epochs)
+
+
+def as_our_vectors(vectors: Any) -> KeyedVectors:
+    """Scripts give a model the vectors that gensim has loaded. The matrix is shared, as it would be there."""
+    if isinstance(vectors, KeyedVectors) or not hasattr(vectors, "key_to_index"):
+        return vectors
+    wv = KeyedVectors(vectors.vector_size)
+    wv.replace(list(vectors.index_to_key), vectors.vectors)
+    wv.expandos = {name: column.copy() for name, column in vectors.expandos.items()}
+    wv.vectors_lockf = getattr(vectors, "vectors_lockf", wv.vectors_lockf)
+    return wv

@@ -51,6 +51,10 @@ class ModelState:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
+        # Ray and joblib hand over read-only arrays. The matrices are copied only once they are trained.
+        weights = self._values.weights
+        passes = np.require(weights.passes, requirements="W")
+        self._values = self._values._replace(weights=replace(weights, passes=passes))
 
     def __copy__(self) -> Self:
         """It shares `wv` and the outputs. Each state takes the other's changes to `wv` for the user's."""

@@ -26,7 +26,7 @@ class NormedMatrix:
         self.array = as_strided(array, writeable=False)
         self.measured = False
         self._kept: np.ndarray | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # A signal handler may save in the middle of a query.
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray]]:
         return NormedMatrix, (self._lent,)

@@ -18,6 +18,12 @@ from wordkiln.vectors.neighbours import Among, NeighbourQueries
 logger = logging.getLogger(__name__)
 
 
+def _cosine(pair: np.ndarray) -> np.floating:
+    """In double precision, so that a key's similarity to itself rounds to exactly 1."""
+    first, second = search.unit(pair.astype(np.float64))
+    return pair.dtype.type(first @ second)
+
+
 class VectorQueries(NeighbourQueries):
     def get_mean_vector(
         self,
@@ -51,10 +57,7 @@ class VectorQueries(NeighbourQueries):
 
     def similarity(self, w1: Key, w2: Key) -> np.floating:
         """The cosine between two keys' vectors, from -1 to 1."""
-        # In double precision, so that a key's similarity to itself rounds to exactly 1.
-        pair = np.array([self._vector_of(w1), self._vector_of(w2)])
-        first, second = search.unit(pair.astype(np.float64))
-        return pair.dtype.type(first @ second)
+        return _cosine(np.array([self._vector_of(w1), self._vector_of(w2)]))
 
     def distance(self, w1: Key, w2: Key) -> np.floating:
         """1 minus their `similarity`."""
@@ -65,8 +68,7 @@ class VectorQueries(NeighbourQueries):
         lists = [as_list(ws, "n_similarity") for ws in (ws1, ws2)]
         if not all(lists):
             raise EmptyListError("n_similarity needs at least one key in each list.")
-        first, second = (self.get_mean_vector(ws, None, False, True) for ws in lists)
-        return first @ second
+        return _cosine(np.array([self.get_mean_vector(ws, pre_normalize=False) for ws in lists]))
 
     @staticmethod
     def cosine_similarities(vector_1: ArrayLike, vectors_all: ArrayLike) -> np.ndarray:
