@@ -177,6 +177,12 @@ def test_a_bin_file_gives_us_and_gensim_the_same_model(corpus, tmp_path, options
     assert_same_vectors(model.wv, load_facebook_vectors(tmp_path / "m.bin"), 1e-5)
 
 
+@pytest.mark.parametrize("options", MODES)
+def test_the_quality_preset_suits_every_mode(options):
+    config = FastText(preset="quality", **options).config
+    assert (config.position_weights, config.add_outputs) == (not options, not config.hs)
+
+
 def test_refusals_name_their_cause(tmp_path):
     with pytest.raises(ParameterError, match="cluster"):
         FastText(sentences(5), client=object())

@@ -15,7 +15,7 @@ SAMPLE_SIZE = 256
 SLOPES = {"syn1neg": 1.2, "syn1": 2.2}
 # The curvature that is assumed in all other directions, as a multiple of the second steepest's. Lower values
 # let shared n-grams learn faster, until they overshoot. In CBOW the pushes on a window's words add up.
-OTHER_DIRECTIONS = {"cbow": 0.8, "skip-gram": 0.35}
+OTHER_DIRECTIONS = {"cbow": 0.5, "skip-gram": 0.25}
 
 
 class Curvature(NamedTuple):
@@ -44,7 +44,7 @@ class CurvatureGauge:
         share_of_error = 1 / context if config.average_error and not config.sg else 1
         slopes = SLOPES["syn1neg"] * bool(config.negative) + SLOPES["syn1"] * config.hs
         self._factor = context * weight_in_input * share_of_error * slopes
-        self._other_directions = OTHER_DIRECTIONS["skip-gram" if config.sg else "cbow"]
+        self._other_directions = OTHER_DIRECTIONS[config.architecture]
 
     def measure(self, rate: float) -> Curvature:
         sample = self._outputs[self._sample]

@@ -7,10 +7,13 @@ from wordkiln.method.config import Config
 ENOUGH_UPDATES = {"cbow": 40_000, "skip-gram": 20_000}
 MOST_RATE = {"cbow": 8, "skip-gram": 4}
 OUTPUT_SHARE = {"cbow": 0.5, "skip-gram": 0.25}
+# Those figures hold up to this rate. A higher one is a boost of its own.
+MOST_ALPHA = 0.05
 
 
 def subword_rates(config: Config, updates: np.ndarray) -> dict[str, np.ndarray]:
     """For words that are trained `updates` times in all. The n-grams already pool what rare inputs learn."""
     kind = config.architecture
     boosts = np.clip(np.sqrt(ENOUGH_UPDATES[kind] / updates), 1, MOST_RATE[kind])
+    boosts = np.maximum(boosts * min(1.0, MOST_ALPHA / config.alpha), 1)
     return {"syn1neg": boosts * OUTPUT_SHARE[kind]}

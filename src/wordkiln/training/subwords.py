@@ -34,7 +34,7 @@ from wordkiln.training.threads.backend import ThreadBackend
 # A word takes its turn after every round, or every 2nd, 4th and so on. At a cycle's end all have had one.
 ROUNDS_PER_CYCLE = 32
 # A rare word waits until it has been trained about this often, so the turns cost no more than the text does.
-UPDATES_PER_TURN = 2
+UPDATES_PER_TURN = {"cbow": 2, "skip-gram": 1}
 # Checkpoints fall between cycles.
 MOST_CYCLE_TOKENS = 200_000_000
 # Threads wait for each other after each round, and small jobs keep that wait short.
@@ -100,7 +100,8 @@ class SubwordSession:
         self._rounds = self._cycle * max(1, ceil_div(int(corpus.counts.sum()), MOST_CYCLE_TOKENS))
 
         per_round = counts / self._rounds
-        periods = np.clip(2 ** np.ceil(np.log2(UPDATES_PER_TURN / per_round)), 1, self._cycle)
+        wait = UPDATES_PER_TURN[task.config.architecture] / per_round
+        periods = np.clip(2 ** np.ceil(np.log2(wait)), 1, self._cycle)
         self._falling_periods = -periods
         rates = np.broadcast_to(task.rates.get(INPUTS, 1), len(task.vocabulary))[rows]
         updates = (np.maximum(per_round * periods, 1) * rates).astype(np.float32)

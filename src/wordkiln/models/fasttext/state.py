@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wordkiln._core.parallel import uninterrupted
 from wordkiln.errors import FormatError, UsageError
 from wordkiln.method.config import Config
 from wordkiln.method.subword_config import SubwordConfig
@@ -48,6 +49,13 @@ class SubwordState(ModelState):
         return own + table.compose(list(map(table.hashing.spell, words)))
 
     def _publish(self, config: Config) -> None:
+        if self._values.publication:
+            # Cut short, it would leave new vectors beside old n-grams.
+            uninterrupted(lambda: self._publish_with_ngrams(config))
+        else:
+            self._publish_with_ngrams(config)
+
+    def _publish_with_ngrams(self, config: Config) -> None:
         super()._publish(config)
         with self._lock:
             vocabulary, weights, publication = self._values
