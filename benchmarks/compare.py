@@ -7,26 +7,24 @@ from pathlib import Path
 
 from benchmarks import trainers
 from benchmarks.harness import ROW_HEADER, Row, table
-from benchmarks.trainers import INPUT_PATHS, MODES
+from benchmarks.trainers import MODES, SEEDS
 
 
 def side_by_side(corpus, scratch, mode):
     """The rows for time and memory, and both models.
 
-    wordkiln runs before, between and after gensim's two input paths, so that both meet the same noise.
+    wordkiln runs before and after gensim, so that both meet the same noise.
     """
     trainers.warm_up(scratch, MODES[mode])
-    ours, theirs = [trainers.wordkiln(corpus, scratch, MODES[mode])], {}
-    for seed, path in enumerate(INPUT_PATHS, 3):
-        theirs[path, seed] = trainers.gensim_kept(corpus, scratch, mode, path, seed)
-        ours.append(trainers.wordkiln(corpus, scratch, MODES[mode]))
-    (path, seed), fastest = min(theirs.items(), key=lambda item: item[1].seconds)
-    against = "gensim, " + {"lists": "token lists", "file": "`corpus_file`"}[path]
+    ours = [trainers.wordkiln_defaults(corpus, mode, SEEDS[0])]
+    theirs, their_vectors = trainers.gensim_defaults(corpus, mode)
+    ours += [trainers.wordkiln_defaults(corpus, mode, seed) for seed in SEEDS[1:]]
+    against = "gensim, " + {"lists": "token lists", "file": "`corpus_file`"}[trainers.faster_path(mode)]
     rows = [
-        Row(mode, statistics.median(run.seconds for run, _ in ours), fastest.seconds, "s", against),
-        Row("peak memory", max(run.peak_mb for run, _ in ours), fastest.peak_mb, "MB", against),
+        Row(mode, statistics.median(run.seconds for run, _ in ours), theirs.seconds, "s", against),
+        Row("peak memory", max(run.peak_mb for run, _ in ours), theirs.peak_mb, "MB", against),
     ]
-    return rows, (ours[-1][1], trainers.gensim_vectors(corpus, mode, path, seed))
+    return rows, (ours[-1][1], their_vectors)
 
 
 def run(data, scratch):

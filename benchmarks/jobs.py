@@ -42,6 +42,17 @@ for sg in 0, 1:
 print(json.dumps(times))
 """
 )
+SMALL_CALLS = """
+import importlib, json, statistics, sys, timeit
+Word2Vec, times = importlib.import_module(sys.argv[1]).models.Word2Vec, []
+for words in map(int, sys.argv[2:]):
+    model = Word2Vec(min_count=1, workers=2)
+    model.build_vocab_from_freq({f"w{rank}": 5 + 10**6 // rank for rank in range(1, words + 1)})
+    batch = [[f"w{1 + (20 * line + place) * 37}" for place in range(20)] for line in range(50)]
+    call = lambda: model.train(batch, total_examples=len(batch), epochs=1)
+    times.append(1000 * statistics.median(timeit.repeat(call, number=1, repeat=21)))
+print(json.dumps(times))
+"""
 
 
 def contest(data, scratch):
@@ -82,8 +93,10 @@ def small_corpus(data, scratch):
         corpus.write_text("".join(itertools.islice(lines, 1000)), encoding="utf-8")
     runs = [
         (
-            trainers.wordkiln(corpus, scratch, {})[0].seconds,
-            trainers.wordkiln(corpus, scratch, {}, NUMBA_CACHE_DIR=str(scratch / f"cache{n}"))[0].seconds,
+            trainers.wordkiln(corpus, scratch, {"epochs": 5})[0].seconds,
+            trainers.wordkiln(corpus, scratch, {"epochs": 5}, NUMBA_CACHE_DIR=str(scratch / f"cache{n}"))[
+                0
+            ].seconds,
             min(trainers.gensim(corpus, scratch, {}, path).seconds for path in trainers.INPUT_PATHS),
         )
         for n in range(3)
@@ -95,5 +108,12 @@ def small_corpus(data, scratch):
     ]
 
 
+def small_calls():
+    sizes = 200_000, 1_000_000
+    ours, theirs = (run_python(SMALL_CALLS, library, *sizes).result for library in ("wordkiln", "gensim"))
+    works = (f"`train` on 1,000 tokens, with {words:,} words" for words in sizes)
+    return [Row(*row, "ms") for row in zip(works, ours, theirs, strict=True)]
+
+
 def run(data, scratch):
-    return contest(data, scratch) + small_corpus(data, scratch) + scoring(data)
+    return contest(data, scratch) + small_corpus(data, scratch) + scoring(data) + small_calls()

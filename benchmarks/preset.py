@@ -10,14 +10,9 @@ from benchmarks.trainers import PAIR_SETS
 
 HEADER = ["", "seconds", "Google", "WordSim", "MSR", "MEN", "RW", "mean of 4 pair sets"]
 CHART = Path(__file__).parents[1] / "docs" / "images" / "quality.png"
-# The parameters of each run, and how often it is repeated.
-OURS = {
-    '`preset="fast"`': ({"preset": "fast"}, 3),
-    "defaults": ({}, 3),
-    "`sg=1`": ({"sg": 1}, 1),
-    '`preset="quality"`': ({"preset": "quality"}, 1),
-}
-THEIRS = {"gensim, defaults": "CBOW, negative sampling", "gensim, `sg=1`": "skip-gram, negative sampling"}
+# How many seeds each preset is run with.
+PRESETS = {"fast": 3, "quality": 1}
+DEFAULTS = {"defaults": "CBOW, negative sampling", "`sg=1`": "skip-gram, negative sampling"}
 
 
 def measured(timing, model, data):
@@ -33,9 +28,10 @@ def draw_chart(results):
 
     figure = Figure((8, 4), layout="constrained")
     axes = figure.subplots()
-    for library, names, colour in ("wordkiln", OURS, "#d9541e"), ("gensim", THEIRS, "#6b7480"):
+    for library, colour in ("wordkiln", "#d9541e"), ("gensim", "#6b7480"):
+        names = [name for name in results if name.startswith("gensim") == (library == "gensim")]
         points = [(results[name][0], results[name][1][0]) for name in names]
-        axes.plot(*zip(*points, strict=True), "o-", color=colour, label=library, linewidth=1)
+        axes.plot(*zip(*points, strict=True), "o", color=colour, label=library)
         for name, (seconds, accuracy) in zip(names, points, strict=True):
             text = f"{name.removeprefix('gensim, ').strip('`')}\n{accuracy:.0f}% in {seconds:.0f} s"
             axes.annotate(
@@ -51,17 +47,20 @@ def draw_chart(results):
 
 def run(data, scratch):
     corpus, results = data / "wiki-en.txt", {}
-    for name, (parameters, repeats) in OURS.items():
-        trainers.warm_up(scratch, parameters)
-        runs = [
-            measured(*trainers.wordkiln(corpus, scratch, parameters | {"seed": seed}), data)
-            for seed in range(1, repeats + 1)
-        ]
-        seconds, scores = zip(*runs, strict=True)
+
+    def record(name, runs):
+        seconds, scores = zip(*(measured(*run, data) for run in runs), strict=True)
         results[name] = statistics.median(seconds), np.mean(scores, axis=0)
-    for name, mode in THEIRS.items():
-        timing = trainers.gensim_kept(corpus, scratch, mode, "lists", 1)
-        results[name] = measured(timing, trainers.gensim_vectors(corpus, mode, "lists", 1), data)
+
+    for name, mode in DEFAULTS.items():
+        trainers.warm_up(scratch, trainers.MODES[mode])
+        record(name, (trainers.wordkiln_defaults(corpus, mode, seed) for seed in trainers.SEEDS))
+    for preset, seeds in PRESETS.items():
+        trainers.warm_up(scratch, {"preset": preset})
+        settings = ({"preset": preset, "seed": seed} for seed in trainers.SEEDS[:seeds])
+        record(f'`preset="{preset}"`', (trainers.wordkiln(corpus, scratch, each) for each in settings))
+    for name, mode in DEFAULTS.items():
+        record(f"gensim, {name}", [trainers.gensim_defaults(corpus, mode)])
     draw_chart(results)
     return [
         [name, f"{seconds:.1f}", *(f"{score:.1f}" if score > 1 else f"{score:.3f}" for score in scores)]

@@ -5,11 +5,10 @@ import itertools
 import numpy as np
 
 from benchmarks import trainers
-from benchmarks.trainers import MODES, THREADS
+from benchmarks.trainers import MODES, SEEDS, THREADS
 from wordkiln import Corpus, Word2Vec
 
 HEADER = ["text", "mode", "gensim", "wordkiln"]
-SEEDS = (1, 2, 3)
 DEFAULT_MODE = "CBOW, negative sampling"
 
 
@@ -21,14 +20,6 @@ def wikipedia(data, scratch, step):
     with (data / "wiki-en.txt").open("rb") as lines:
         path.write_bytes(b"".join(itertools.islice(lines, 0, None, step)))
     return path
-
-
-def gensim_models(corpus, scratch, mode):
-    """Trained only if they have not been kept."""
-    for seed in SEEDS:
-        if not trainers.gensim_vectors(corpus, mode, "lists", seed).exists():
-            trainers.gensim_kept(corpus, scratch, mode, "lists", seed)
-        yield trainers.gensim_vectors(corpus, mode, "lists", seed)
 
 
 def our_models(corpus, scratch, parameters, seeds=SEEDS):
@@ -47,10 +38,15 @@ def mean_quality(models, data):
 
 def run(data, scratch):
     rows = []
-    for step, mode in [*((1, mode) for mode in MODES), (10, DEFAULT_MODE), (100, DEFAULT_MODE)]:
-        corpus = wikipedia(data, scratch, step)
+    corpus = wikipedia(data, scratch, 1)
+    for mode in MODES:
+        theirs = [trainers.gensim_defaults(corpus, mode)[1]]
+        ours = [trainers.wordkiln_defaults(corpus, mode, seed)[1] for seed in SEEDS]
+        rows.append(["100 MB", mode, mean_quality(theirs, data), mean_quality(ours, data)])
+    for step in 10, 100:
         # Each library chooses its own number of epochs.
-        ours = our_models(corpus, scratch, {name: MODES[mode][name] for name in ("sg", "hs")})
-        models = gensim_models(corpus, scratch, mode), ours
-        rows.append([f"{100 // step} MB", mode, *(mean_quality(each, data) for each in models)])
+        corpus = wikipedia(data, scratch, step)
+        theirs = [trainers.gensim_defaults(corpus, DEFAULT_MODE, seed)[1] for seed in SEEDS]
+        ours = our_models(corpus, scratch, {})
+        rows.append([f"{100 // step} MB", DEFAULT_MODE, mean_quality(theirs, data), mean_quality(ours, data)])
     return rows

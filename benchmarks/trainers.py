@@ -1,8 +1,9 @@
 """Each trainer as a whole process, from a text file to a saved model, and the quality of its vectors."""
 
-import importlib.metadata
+import functools
 import json
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,10 @@ THREADS = 2
 INPUT_PATHS = ("lists", "file")
 PAIR_SETS = ("wordsim353.tsv", "simlex999.txt", "EN-MEN-TR-3k.txt", "EN-RW-STANFORD.txt")
 ANALOGY_WORDS = 30_000
+SEEDS = (1, 2, 3)
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "wordkiln-benchmarks")
+# Holds the vectors that several tables share, until the process ends.
+_KEPT = tempfile.TemporaryDirectory()
 
 GENSIM = """
 import json, sys, gensim
@@ -57,22 +61,26 @@ def gensim(corpus, scratch, parameters, path):
     )
 
 
-def gensim_vectors(corpus, mode, path, seed):
-    """Where gensim's vectors are kept between runs, since they are slow to make."""
-    name = f"{'sg' if MODES[mode]['sg'] else 'cbow'}-{'hs' if MODES[mode]['hs'] else 'ns'}"
-    folder = CACHE / f"{corpus.name}-{corpus.stat().st_size}"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"gensim-{importlib.metadata.version('gensim')}-{name}-{path}-seed{seed}.bin"
+def faster_path(mode):
+    """gensim reads a `corpus_file` faster than lists in CBOW, and the other way round in skip-gram."""
+    return "lists" if MODES[mode]["sg"] else "file"
 
 
-def gensim_kept(corpus, scratch, mode, path, seed):
-    """Train gensim with a mode's defaults, and keep its vectors."""
+@functools.cache
+def gensim_defaults(corpus, mode, seed=SEEDS[0]):
+    """The run and its vectors. It is slow, so all the tables of one command share it."""
     from gensim.models import Word2Vec
 
-    run = gensim(corpus, scratch, MODES[mode] | {"seed": seed}, path)
-    wv = Word2Vec.load(str(scratch / "gensim.model")).wv
-    wv.save_word2vec_format(gensim_vectors(corpus, mode, path, seed), binary=True)
-    return run
+    scratch = Path(tempfile.mkdtemp(dir=_KEPT.name))
+    run = gensim(corpus, scratch, MODES[mode] | {"seed": seed}, faster_path(mode))
+    Word2Vec.load(str(scratch / "gensim.model")).wv.save_word2vec_format(scratch / "vectors.bin", binary=True)
+    return run, scratch / "vectors.bin"
+
+
+@functools.cache
+def wordkiln_defaults(corpus, mode, seed):
+    """The same for wordkiln, with gensim's number of epochs."""
+    return wordkiln(corpus, Path(tempfile.mkdtemp(dir=_KEPT.name)), MODES[mode] | {"seed": seed})
 
 
 def scores(model, files):
