@@ -91,12 +91,11 @@ def small_corpus(data, scratch):
     corpus = scratch / "small.txt"
     with (data / "wiki-en.txt").open(encoding="utf-8") as lines:
         corpus.write_text("".join(itertools.islice(lines, 1000)), encoding="utf-8")
+    equal = {"epochs": 5}
     runs = [
         (
-            trainers.wordkiln(corpus, scratch, {"epochs": 5})[0].seconds,
-            trainers.wordkiln(corpus, scratch, {"epochs": 5}, NUMBA_CACHE_DIR=str(scratch / f"cache{n}"))[
-                0
-            ].seconds,
+            trainers.wordkiln(corpus, scratch, equal)[0].seconds,
+            trainers.wordkiln(corpus, scratch, equal, NUMBA_CACHE_DIR=str(scratch / f"cache{n}"))[0].seconds,
             min(trainers.gensim(corpus, scratch, {}, path).seconds for path in trainers.INPUT_PATHS),
         )
         for n in range(3)

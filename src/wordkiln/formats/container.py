@@ -36,7 +36,7 @@ from wordkiln.formats.compression import (
     peeked,
 )
 
-VECTORS_VERSION = 1
+VECTORS_VERSION = 2
 MODEL_VERSION = 2
 
 _MAX_HEADER_BYTES = 100_000_000  # The limit of safetensors.
