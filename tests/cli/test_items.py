@@ -1,3 +1,6 @@
+import json
+
+import gensim
 import pyarrow.parquet as pq
 import pytest
 
@@ -50,3 +53,17 @@ def test_neighbours_by_cosine_replace_an_earlier_export_and_nothing_else(run, mo
         assert "by cosine" in run(f"export {source} n.parquet --format neighbours")[2]
         assert neighbours("n.parquet") == {key: model.wv.most_similar(key) for key in range(12)}
     assert "--force" in run("export m.kiln v.kiln --format neighbours")[2]
+
+
+def test_a_model_of_gensims_predicts_and_its_vectors_go_by_cosine(run):
+    theirs = gensim.models.Word2Vec(SESSIONS, vector_size=4, workers=1)
+    theirs.save("g.model")
+    theirs.wv.save("g.kv")
+    assert "as the model predicts" in run("export g.model n.parquet --format neighbours")[2]
+    assert "by cosine" in run("export g.kv n.parquet --format neighbours")[2]
+
+
+def test_sessions_in_a_text_file_meet_integer_keys(run, tmp_path):
+    (tmp_path / "later.txt").write_text("3 4\n7 8\n1 7\n2 99\n5 5\n")
+    hits = json.loads(run("evaluate m.kiln --sessions later.txt --topn 2 --json")[1])[0]
+    assert (hits["score"], hits["covered"], hits["questions"], hits["repeats"]) == (0.5, 3, 4, 1)

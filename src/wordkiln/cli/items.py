@@ -10,7 +10,7 @@ import numpy as np
 
 from wordkiln.cli.terminal import printable
 from wordkiln.evaluation.next_item import CONTEXTS, NextItemReport, evaluate_next_item
-from wordkiln.formats import container
+from wordkiln.formats import container, gensim_pickle
 from wordkiln.formats.neighbours import write_neighbours
 from wordkiln.models.recommend import Predictor, best_rows, recommend
 from wordkiln.vectors import KeyedVectors
@@ -45,7 +45,7 @@ def export_neighbours(
 
 def _predictor(path: Path, wv: KeyedVectors, *, cosine: bool = False) -> Predictor:
     """The model in `path`. A file of vectors alone, which `wv` are, can only rank by cosine."""
-    if cosine or container.kind_of(path) != "model":
+    if cosine or not (container.kind_of(path) == "model" or gensim_pickle.is_model(path)):
         return Predictor.of_cosines(wv.index_to_key, wv.key_to_index, wv.read_only_vectors)
     from wordkiln.models.word2vec import Word2Vec
 
