@@ -61,8 +61,9 @@ def run(data, scratch):
 
     ours(data, vectors, "--count", 1)  # Fills the compile cache.
     timing = ours(data, vectors, "--q", 0.5)
-    return [
+    rows = [
         row("10 of 80, `q=0.5`", "wordkiln", timing),
         row("", "PecanPy", pecanpy(data, vectors), timing.seconds),
-        row("80 of 40", "wordkiln", ours(data, vectors, "--count", 80, "--length", 40)),
     ]
+    ours(data, vectors, "--count", 80, "--length", 40, "--alpha", 0.007)
+    return [*rows, ["80 of 40, `alpha=0.007`", "wordkiln", "", "", "", f"{micro_f1(data, vectors):.1f}"]]

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from wordkiln import Word2Vec
 from wordkiln.errors import ParameterError, UsageError
 from wordkiln.method.huffman import ROOT, Tree
 from wordkiln.models import recommend as recommending
@@ -95,3 +96,10 @@ def test_predicted_words_have_chances_without_the_noise(model):
 def test_a_misshapen_argument_is_refused(model, arguments, error):
     with pytest.raises(error):
         recommend(model, **{"contexts": [["a"]]} | arguments)
+
+
+def test_the_items_preset_learns_what_comes_next_in_a_tiny_catalogue():
+    sessions = [[start, (start + 1) % 20] for start in range(20)] * 100 + [[0, "rare"]]
+    trained = Word2Vec(sessions, preset="items", vector_size=17, workers=1)
+    assert keys_of(trained.recommend([[5], [12]], topn=2)) == [{4, 6}, {11, 13}]
+    assert "rare" in trained.wv
