@@ -11,7 +11,8 @@ from benchmarks.trainers import CACHE, THREADS
 from wordkiln import Corpus, Word2Vec
 
 HEADER = ["data", "parameters", "gensim", "wordkiln", "`adaptive=False`"]
-SEEDS = (1, 2, 3)
+# Each further seed takes gensim about five minutes.
+SEEDS = (1,)
 SKIP_GRAM, TREE = {"sg": 1}, {"hs": 1, "negative": 0}
 WALKS = {"sg": 1, "epochs": 1, "min_count": 1}
 GRID = {
@@ -80,7 +81,7 @@ def our_score(data, name, parameters, seed):
 
 
 def summary(scores):
-    return f"{np.mean(scores):.1f} ± {np.std(scores, ddof=1):.1f}"
+    return f"{np.mean(scores):.1f}"
 
 
 def run(data, scratch):

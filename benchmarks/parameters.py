@@ -1,8 +1,8 @@
-"""What each parameter does to quality, on a tenth and on a third of wiki-en.txt."""
+"""What each parameter does to quality, on a tenth of wiki-en.txt."""
 
 from benchmarks.quality import mean_quality, our_models, wikipedia
 
-HEADER = ["change", "10 MB", "33 MB"]
+HEADER = ["change", "analogies / MEN / pair mean"]
 CHANGES = [
     {},
     {"adaptive": False},
@@ -19,11 +19,11 @@ CHANGES = [
 
 
 def run(data, scratch):
-    corpora = [wikipedia(data, scratch, step) for step in (10, 3)]
+    corpus = wikipedia(data, scratch, 10)
     return [
         [
             ", ".join(f"`{key}={value}`" for key, value in change.items()) or "defaults",
-            *(mean_quality(our_models(corpus, scratch, change, seeds=[1]), data) for corpus in corpora),
+            mean_quality(our_models(corpus, scratch, change, seeds=[1]), data),
         ]
         for change in CHANGES
     ]

@@ -54,7 +54,7 @@ def test_flags_reach_the_model(run):
     assert run("encode", "corpus.txt", "-o", "corpus.enc")[0] == 0
     assert run("train", "corpus.enc", "-o", "m.kiln", *flags, *SMALL)[0] == 0
     facts = json.loads(run("info", "m.kiln", "--json")[1])
-    assert [facts[name] for name in ("epochs", "window", "shrink_windows", "phrases")] == [5, 8, False, True]
+    assert [facts[name] for name in ("epochs", "window", "shrink_windows", "phrases")] == [5, 10, False, True]
     assert "24000" in run("info", "run/checkpoint.kiln")[1]
 
 

@@ -86,7 +86,7 @@ def test_hs_means_hierarchical_softmax_alone():
 
 def test_given_values_beat_the_preset_even_when_they_are_the_defaults():
     model = Word2Vec(None, None, 100, 0.025, iter=5, preset="quality")
-    assert (model.alpha, model.epochs, model.window) == (0.025, 5, 8)
+    assert (model.alpha, model.epochs, model.window) == (0.025, 5, 10)
 
 
 def test_a_changed_attribute_is_checked_when_it_is_used():

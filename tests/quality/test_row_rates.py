@@ -102,3 +102,9 @@ def test_a_small_corpus_gets_more_epochs(tokens, parameters, epochs):
     model = Word2Vec(**SMALL, **parameters)
     model.build_vocab_from_freq({"a": tokens // 2, "b": tokens // 2})
     assert model.epochs == epochs
+
+
+def test_a_tiny_vocabulary_trains_by_the_textbook():
+    text = graded_sentences(500, words=30)
+    ours, textbook = (Word2Vec(text, epochs=5, adaptive=rule, **SMALL).wv.vectors for rule in (True, False))
+    assert np.array_equal(ours, textbook)

@@ -108,7 +108,7 @@ def completed(given: dict[str, Any], presets: dict[str, dict[str, Any]] = PRESET
     """The given arguments, with the values that they imply for those that were not given."""
     if isinstance(given.get("alpha"), float) and 0 < given["alpha"] < Config.min_alpha:
         given = {"min_alpha": given["alpha"]} | given
-    implied = dict(WITH_POSITION_WEIGHTS) if given.get("position_weights") else {}
+    implied: dict[str, Any] = dict(WITH_POSITION_WEIGHTS) if given.get("position_weights") else {}
     if (name := given.get("preset")) is not None:
         check_choice("preset", name, presets)
         implied |= presets[name]

@@ -58,7 +58,7 @@ def row_decay(
         return NO_DECAY
     counted = frequencies(vocabulary)
     # It fades out with the raised rates, where no word is rarer than another.
-    strength = STRENGTH[config.architecture] * min(max(counted.unevenness - 1, 0), 1)
+    strength = STRENGTH[config.architecture] * min(counted.need - 1, 1)
     if not config.sg:
         strength *= min(max(lesson.context / DEFAULT_CONTEXT, 1), WIDEST) ** 0.5
 

@@ -7,8 +7,8 @@ _BALANCED_SUM = {"add_outputs": True, "balance_outputs": True}
 WITH_POSITION_WEIGHTS = {"position_weights": True, "shrink_windows": False} | _BALANCED_SUM
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "fast": {"epochs": 2, "sample": 1e-4, "window": 10, "shuffle": True} | _BALANCED_SUM,
-    "quality": {"alpha": 0.06, "epochs": 15, "sample": 1e-4, "window": 8, "negative": 15, "shuffle": True}
+    "fast": {"alpha": 0.05, "epochs": 2, "sample": 1e-4, "window": 10, "shuffle": True} | _BALANCED_SUM,
+    "quality": {"alpha": 0.05, "epochs": 13, "sample": 1e-4, "window": 10, "negative": 15, "shuffle": True}
     | WITH_POSITION_WEIGHTS,
     # A ranking of every item needs far more negatives than good vectors do, and a shop wants its rarest too.
     "items": {

@@ -8,6 +8,9 @@ from wordkiln.method.config import Config
 from wordkiln.method.vocabulary import NEW, taken
 from wordkiln.method.weights import INPUTS, Weights
 
+# Position weights turn the inputs towards grammar, so the outputs get more of a say.
+POSITIONAL_OUTPUT_LENGTH = 1.5
+
 
 def publishes_inputs(config: Config) -> bool:
     """Whether the vectors are the input matrix itself, which is then shared and not copied."""
@@ -22,6 +25,8 @@ def derived_vectors(weights: Weights, config: Config) -> np.ndarray:
     if not config.balance_outputs:
         return inputs + outputs
     wanted, present = (np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None] for rows in (inputs, outputs))
+    if config.position_weights:
+        wanted *= POSITIONAL_OUTPUT_LENGTH
     vectors = outputs * np.divide(wanted, present, out=np.zeros_like(wanted), where=present > 0)
     vectors += inputs
     return vectors

@@ -19,11 +19,12 @@ CALLS_AT_FULL_RATE = 3
 # Those figures hold up to this many words in a window.
 USUAL_CONTEXT = 11
 # Every position trains the position weights, so they learn far more slowly than a word.
-POSITION_RATE = 0.02
+POSITION_RATE = 0.03
 # An output that is drawn many times for one target is pushed as hard as by this many draws.
 MOST_DRAWS = 2
 # From this unevenness on, the input vectors start at their full scale.
 UNEVEN = 10
+LEAST_WORDS = 100
 # A corpus of fewer tokens gets as much training as one of this many.
 SMALL_CORPUS = 5_000_000
 MOST_EPOCHS = 20
@@ -54,6 +55,14 @@ class Frequencies(NamedTuple):
     def variety(self) -> float:
         """The number of equally frequent words among which two tokens would be the same as often."""
         return len(self.words) / self.unevenness
+
+    @property
+    def need(self) -> float:
+        """How far the rule may depart from the textbook's, which 1 stands for.
+
+        One rate suits words that are about equally frequent, and a few dozen words have no rare tail.
+        """
+        return max(self.unevenness, 1.0) if len(self.words) >= LEAST_WORDS else 1.0
 
 
 _FREQUENCIES: "weakref.WeakKeyDictionary[Vocabulary, Frequencies]" = weakref.WeakKeyDictionary()
@@ -91,8 +100,7 @@ def row_rates(
 def _adaptive_rates(
     config: Config, counted: Frequencies, passes: np.ndarray, lesson: Lesson
 ) -> dict[str, np.ndarray]:
-    # Where all words are about as frequent as each other, one rate suits them all.
-    most = min(MOST_RATE[config.architecture], counted.unevenness)
+    most = min(MOST_RATE[config.architecture], counted.need)
     input_pace, output_pace = _paces(config, lesson.context)
 
     def boosts(per_epoch: np.ndarray, earlier: np.ndarray | float) -> np.ndarray:
@@ -134,7 +142,7 @@ def start_scale(config: Config, vocabulary: Vocabulary) -> float:
     """Input vectors start uniform in ±start_scale/size, and so never beyond ±1/sqrt(size)."""
     if not config.adaptive or config.has_ngrams:
         return 1
-    return max(1.0, config.vector_size**0.5 * min(1.0, frequencies(vocabulary).unevenness / UNEVEN))
+    return max(1.0, config.vector_size**0.5 * min(1.0, frequencies(vocabulary).need / UNEVEN))
 
 
 def default_epochs(config: Config, tokens: int, usual: int) -> int:

@@ -61,7 +61,8 @@ class Word2Vec(Model):
         average_error: Divide CBOW's error among the context words. On by default with `cbow_mean=0`.
         shuffle: Visit the corpus in a new order each epoch.
         add_outputs: Publish each word's input plus its output as its vector.
-        balance_outputs: With `add_outputs`, first scale each output to the length of its input.
+        balance_outputs: With `add_outputs`, first scale each output to the length of its input, or with
+            `position_weights` to 1.5 times that.
         holdout: Keep this share of the sentences back, such as 0.02, and score each epoch on them. The
             scores end up in `holdout_scores`.
         preset: A named set of values for the parameters that are not given, such as "fast" or "quality".
