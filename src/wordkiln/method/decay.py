@@ -9,7 +9,7 @@ from wordkiln.method.rates import Lesson, frequencies, typical_passes
 from wordkiln.method.vocabulary import Vocabulary
 
 # The penalty on a row's squared length is this times the root of its count, as the noise in its data is.
-STRENGTH = {"cbow": 0.7, "skip-gram": 1.5}
+STRENGTH = {"cbow": 0.7, "skip-gram": 1.2}
 # Each word of CBOW's context takes the whole error, so a wider one needs more, up to this many times as wide.
 DEFAULT_CONTEXT, WIDEST = 6, 4
 # A word this frequent needs no more.

@@ -12,8 +12,8 @@ from wordkiln.method.subword_rates import subword_rates
 from wordkiln.method.vocabulary import Vocabulary
 
 # A row that is trained this often in its life learns at the schedule's rate, and a rarer one faster.
-ENOUGH_UPDATES = {"cbow": 40_000, "skip-gram": 10_000}
-MOST_RATE = {"cbow": 12, "skip-gram": 6}
+ENOUGH_UPDATES = {"cbow": 40_000, "skip-gram": 20_000}
+MOST_RATE = {"cbow": 12, "skip-gram": 8}
 OUTPUT_SHARE = 0.5
 CALLS_AT_FULL_RATE = 3
 # Those figures hold up to this many words in a window.
