@@ -65,6 +65,8 @@ def test_writes_through_an_older_alias_are_seen(wv, alias, loaded, tmp_path):
         wv.save(tmp_path / "v")
         wv = KeyedVectors.load(tmp_path / "v")
     held = alias(wv)
+    if not held.flags.writeable and np.__version__.startswith("1."):
+        pytest.skip("NumPy 1 imports by DLPack as read-only")
     assert_current(wv)
     held *= 7
     assert_current(wv)

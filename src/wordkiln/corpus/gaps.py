@@ -34,7 +34,9 @@ def is_duration(gap: Gap) -> bool:
 def gap_seconds(gap: Gap) -> float:
     """A duration in seconds, and a plain number as it is."""
     seconds = math.nan
-    if isinstance(gap, datetime.timedelta | np.timedelta64):
+    if isinstance(gap, datetime.timedelta):
+        seconds = gap.total_seconds()
+    elif isinstance(gap, np.timedelta64):
         seconds = gap / np.timedelta64(1, "s")
     elif isinstance(gap, numbers.Real) and not isinstance(gap, bool):
         seconds = float(gap)

@@ -33,7 +33,7 @@ def aligned_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     rotation = best_rotation(narrow[:_ANCHORS], wide[:_ANCHORS])
     # For vectors of length 1 this is 1 - cosine, and two zero vectors come out as equal.
     gaps = narrow @ rotation - wide
-    return np.vecdot(gaps, gaps) / 2
+    return np.square(gaps).sum(axis=-1) / 2
 
 
 def change_scores(distances: np.ndarray) -> np.ndarray:

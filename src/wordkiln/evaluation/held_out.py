@@ -57,8 +57,8 @@ class HeldOutText:
     def score(self, vectors: np.ndarray) -> float:
         """The score of a matrix with a row for each of `words`. A word that has no vector takes zeros."""
         first, second = (self._directions(vectors, side) for side in (0, 1))
-        true = np.vecdot(first, second)
-        mismatched = np.array([np.vecdot(first, np.roll(second, shift, axis=0)) for shift in _SHIFTS])
+        true = (first * second).sum(axis=-1)
+        mismatched = np.array([(first * np.roll(second, shift, axis=0)).sum(axis=-1) for shift in _SHIFTS])
         mismatched = np.sort(mismatched[self._is_fair])
         beaten = np.searchsorted(mismatched, true, "left") / len(mismatched)
         beaten_or_tied = np.searchsorted(mismatched, true, "right") / len(mismatched)

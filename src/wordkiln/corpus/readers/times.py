@@ -60,7 +60,10 @@ class Times:
         if not isinstance(first, str) or re.fullmatch(NUMBER, first):
             self._expect(NUMBERS, cells)
             return cells.numbers(), None
-        if iso := _ISO.fullmatch(first):
+        # Older Arrows let a year that nanoseconds cannot hold wrap around.
+        if (iso := _ISO.fullmatch(first)) and "1678" <= pc.min(values).as_py() <= pc.max(
+            values
+        ).as_py() < "2262":
             with contextlib.suppress(pa.ArrowInvalid):
                 stamps = values.cast(pa.timestamp("ns", "UTC" if iso["zone"] else None))
                 self._expect(ZONED if iso["zone"] else LOCAL, cells)
