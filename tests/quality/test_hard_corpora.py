@@ -64,4 +64,4 @@ def test_threads_do_not_slow_a_short_runs_learning(monkeypatch):
         graded_score(Word2Vec(text, vector_size=17, epochs=1, adaptive=False, workers=workers).wv)
         for workers in (1, 8)
     )
-    assert many > one - 0.03
+    assert many > one - 0.02

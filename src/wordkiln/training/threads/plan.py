@@ -59,8 +59,10 @@ class Plan:
         self.is_repetitive = counted.variety < LEAST_VARIETY
         run_tokens = int(task.vocabulary.counts.sum()) * config.epochs
         is_short = run_tokens < SHORT_RUN["adaptive" if config.adaptive else "textbook"]
-        divisor = SHORT_RUN_DIVISOR if is_short else 1
-        self.hot_rows = {name: spec.hot_rows // divisor for name, spec in MATRICES.items()}
+        self.hot_rows = {
+            name: min(spec.hot_rows, len(task.vocabulary)) // SHORT_RUN_DIVISOR if is_short else spec.hot_rows
+            for name, spec in MATRICES.items()
+        }
         tree = task.vocabulary.tree if config.hs else None
         self.depth = tree.depth if tree else 0
         path_starts, paths = tree.padded_paths if tree else (np.zeros(0, np.int64), np.zeros(0, np.int32))
