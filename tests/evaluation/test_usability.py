@@ -46,3 +46,10 @@ def test_a_first_training_warns_and_later_or_pretrained_ones_do_not(caplog):
     in_batches.build_vocab(sentences)
     in_batches.train(sentences[:5], total_examples=5, epochs=1)
     assert not caplog.text
+
+
+@pytest.mark.parametrize(("cosine", "is_usable"), [(0.6, True), (0.99, False)])
+def test_many_negatives_excuse_a_common_direction(cosine, is_usable):
+    assert (
+        why_unusable(vectors(2000, cosine), np.full(2000, 100), Config(negative=100)) is None
+    ) == is_usable

@@ -8,8 +8,9 @@ from wordkiln.method.search import best, unit
 _FREQUENT_WORDS = 1000
 _PARALLEL = 0.5
 """Usable vectors have a mean cosine well under this among their frequent words."""
-_PARALLEL_IF_FEW = 0.95
-"""A small vocabulary, such as a shop's items, may rightly have much in common."""
+_PARALLEL_IF_EXPECTED = 0.95
+"""A small vocabulary may rightly have much in common. So may vectors that many negatives all push one way."""
+_MANY_NEGATIVES = 25
 _LITTLE_TEXT = 50_000
 _LITTLE_FOR_EACH_WORD = 50
 
@@ -23,7 +24,8 @@ def why_unusable(vectors: np.ndarray, counts: np.ndarray, config: Config) -> str
             f"{len(counts):,} words. Train on more (a million tokens is a start), or begin from published "
             "vectors with pretrained= (--pretrained)."
         )
-    limit = _PARALLEL if len(counts) >= _FREQUENT_WORDS else _PARALLEL_IF_FEW
+    is_expected = len(counts) < _FREQUENT_WORDS or config.negative > _MANY_NEGATIVES
+    limit = _PARALLEL_IF_EXPECTED if is_expected else _PARALLEL
     if (cosine := _mean_cosine(vectors[best(counts.astype(np.float64), _FREQUENT_WORDS)])) > limit:
         rule = "" if config.adaptive else "set adaptive=True (--adaptive), "
         return (
