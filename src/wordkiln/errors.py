@@ -104,7 +104,7 @@ class KeyDecodingError(FormatError, UnicodeDecodeError):
         self.args = (message,)
 
     def __str__(self) -> str:
-        return self.reason
+        return Exception.__str__(self)
 
 
 class EmptyListError(WordkilnError, ZeroDivisionError, ValueError):
