@@ -15,6 +15,8 @@ def run(data, scratch):
         for step in 10, 1:
             corpus = wikipedia(data, scratch, step)
             for rule, parameters in RULES.items():
-                models = (our_models(corpus, scratch, parameters | {"workers": count}) for count in THREADS)
+                models = (
+                    our_models(corpus, scratch, parameters | {"workers": count}, [1]) for count in THREADS
+                )
                 rows.append([f"{100 // step} MB", rule, *(mean_quality(each, data) for each in models)])
     return rows
