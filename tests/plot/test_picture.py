@@ -13,7 +13,8 @@ from wordkiln.plot.chart import make_chart
 from wordkiln.plot.fonts import MissingFontError
 
 WORDS = [f"{'word'[: 1 + n % 4] * (1 + n % 3)}{n}" for n in range(1200)]
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # matplotlib warns of a missing glyph.
+# matplotlib warns of a missing glyph. Its older versions also call names that pyparsing has deprecated.
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:.* deprecated - use :UserWarning")
 
 
 def labels(picture):
