@@ -16,7 +16,7 @@ import json, statistics, sys, time, wordkiln
 from concurrent.futures import ThreadPoolExecutor
 corpus, mode, settings = wordkiln.Corpus(sys.argv[1]).encoded(), json.loads(sys.argv[2]), sys.argv[3:]
 def train(workers, **more):
-    wordkiln.Word2Vec(corpus, epochs=1, workers=workers, **mode, **more)
+    wordkiln.Word2Vec(corpus, workers=workers, **mode, **more)
 def seconds(setting):
     start = time.perf_counter()
     if setting == "apart":
@@ -34,7 +34,7 @@ def run(data, scratch):
     corpus, rows = scratch / "wiki.corpus", []
     Corpus(data / "wiki-en.txt").encoded().save(corpus)
     for mode in list(MODES)[::2]:
-        arguments = EPOCHS, corpus, json.dumps(MODES[mode])
+        arguments = EPOCHS, corpus, json.dumps(MODES[mode] | {"epochs": 1})
         one, apart, two, eight = run_python(*arguments, 1, "apart", 2, 8).result
         rows += [
             Row(f"{mode}: 2 threads", two, one, "s", "1 thread"),
