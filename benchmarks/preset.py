@@ -33,9 +33,15 @@ def draw_chart(results):
         points = [(results[name][0], results[name][1][0]) for name in names]
         axes.plot(*zip(*points, strict=True), "o", color=colour, label=library)
         for name, (seconds, accuracy) in zip(names, points, strict=True):
-            text = f"{name.removeprefix('gensim, ').strip('`')}\n{accuracy:.0f}% in {seconds:.0f} s"
+            text = f"{name.removeprefix('gensim, ').strip('`')}\n{accuracy:.0f}% in {seconds:.1f} s"
             axes.annotate(
-                text, (seconds, accuracy), (8, -6), textcoords="offset points", va="top", color=colour
+                text,
+                (seconds, accuracy),
+                (0, -8),
+                textcoords="offset points",
+                ha="center",
+                va="top",
+                color=colour,
             )
     axes.set(xscale="log", xlim=(3, 700), ylim=(20, 62), title="From a file of 17M words, on 2 cores")
     axes.set(xlabel="seconds to a saved model", ylabel="Google analogies solved, %")
