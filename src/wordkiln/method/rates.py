@@ -7,7 +7,6 @@ import numpy as np
 
 from wordkiln._core.arithmetic import ceil_div
 from wordkiln.method.config import Config
-from wordkiln.method.sampling import noise_probabilities
 from wordkiln.method.subword_rates import subword_rates
 from wordkiln.method.vocabulary import Vocabulary
 
@@ -92,7 +91,7 @@ def row_rates(
         rates |= _adaptive_rates(config, frequencies(vocabulary), passes, lesson)
     # The draws for one target all see the output as it was before any of them, and so would overshoot.
     if config.negative and config.negative * vocabulary.noise(config.ns_exponent).likeliest > MOST_DRAWS:
-        draws = config.negative * noise_probabilities(vocabulary.counts, config.ns_exponent)
+        draws = config.negative * vocabulary.noise(config.ns_exponent).probabilities
         rates["syn1neg"] = np.minimum(rates.get("syn1neg", 1), MOST_DRAWS / np.maximum(draws, 1e-9))
     return rates
 

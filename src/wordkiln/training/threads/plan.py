@@ -12,6 +12,7 @@ from wordkiln.kernels.draws import Tables
 from wordkiln.kernels.job import Matrices, Scratch, Stretch, job_kernel
 from wordkiln.kernels.rows import Matrix
 from wordkiln.kernels.variant import Variant
+from wordkiln.method.huffman import NO_PATHS
 from wordkiln.method.rates import frequencies
 from wordkiln.method.sampling import thresholds
 from wordkiln.method.vocabulary import NEW
@@ -65,7 +66,7 @@ class Plan:
         }
         tree = task.vocabulary.tree if config.hs else None
         self.depth = tree.depth if tree else 0
-        path_starts, paths = tree.padded_paths if tree else (np.zeros(0, np.int64), np.zeros(0, np.int32))
+        path_starts, paths = tree.padded_paths if tree else NO_PATHS
         self.tables = Tables(
             ids=read_only(corpus.ids),
             offsets=read_only(corpus.offsets),
