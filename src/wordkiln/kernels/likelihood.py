@@ -6,21 +6,21 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import float32, int64, uint64
+from numba import float32, uint64
 
 from wordkiln._core.jit import entry, helper
 from wordkiln.kernels.architectures import Block, Window, find_chances
 from wordkiln.kernels.intrinsics import constant
 from wordkiln.kernels.job import AHEAD, RING, Matrices, Scratch
 from wordkiln.kernels.objectives import list_path
-from wordkiln.kernels.rows import prefetch_row, row_address
+from wordkiln.kernels.rows import locate, prefetch_row
 from wordkiln.kernels.variant import Variant
 
 
 class Passage(NamedTuple):
-    """Some words, of which start..stop are to be predicted. The others are only context."""
+    """The first `length` of the scratch words, of which start..stop are to be predicted. The rest are context."""
 
-    words: np.ndarray
+    length: int
     spans: np.ndarray
     """The window of each word to be predicted: its first position, and the one after its last."""
     start: int
@@ -49,9 +49,9 @@ def score_kernel(variant: Variant) -> Callable[[Passage, Matrices, Scratch, np.n
 
         With the tree, that is its log-probability. Without, it is CBOW's input, for the caller's softmax.
         """
-        words, outputs, stride = passage.words, scratch.outputs, scratch.gradients.shape[1]
-        for position in range(uint64(len(words))):
-            scratch.rows[position] = row_address(size, matrices.vectors, int64(words[position]))
+        words, outputs, stride = scratch.words, scratch.outputs, scratch.gradients.shape[1]
+        rows, shares = scratch.inputs
+        locate(size, matrices.vectors, words, passage.length, scratch.inputs)
         # As in training, a later word's path is listed and fetched while this one is scored.
         for centre in range(passage.start - AHEAD, passage.stop):
             later = centre + AHEAD
@@ -61,7 +61,7 @@ def score_kernel(variant: Variant) -> Callable[[Passage, Matrices, Scratch, np.n
                 scratch.output_ends[uint64(later % RING)] = list_path(
                     size, matrices.syn1, passage.paths, first_link, last_link, outputs, later % RING * stride
                 )
-                prefetch_row(size, scratch.rows[uint64(passage.spans[uint64(later - passage.start), 1] - 1)])
+                prefetch_row(size, rows[uint64(passage.spans[uint64(later - passage.start), 1] - 1)])
             if centre < passage.start:
                 continue
             index = centre - passage.start
@@ -76,9 +76,7 @@ def score_kernel(variant: Variant) -> Callable[[Passage, Matrices, Scratch, np.n
                     results[uint64(index), 0] = count * math.log(0.5)
                 continue
             block = Block(
-                window=Window(
-                    rows=scratch.rows, shares=scratch.shares, first=first, centre=centre, length=inputs
-                ),
+                window=Window(rows=rows, shares=shares, first=first, centre=centre, length=inputs),
                 start=0,
                 stop=inputs,
                 outputs=outputs,

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import int64, uint64
+from numba import uint64
 
 from wordkiln._core.jit import helper
 from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic
-from wordkiln.kernels.rows import Matrix, of_row, prefetch_row, row_address
+from wordkiln.kernels.rows import Located, Matrix, addresses_of, prefetch_row
 from wordkiln.kernels.simd import F32, I32, I64, Lanes, Simd
 from wordkiln.method.huffman import PATH_PADDING
 
@@ -30,10 +30,12 @@ class Outputs(NamedTuple):
 
 
 class Negatives(NamedTuple):
-    """The words that a job has drawn."""
+    """The outputs of a job's negative sampling."""
 
-    rows: np.ndarray
-    rates: np.ndarray
+    words: np.ndarray
+    """Those that it has drawn."""
+    drawn: Located
+    targets: Located
     lag: int
     """Positions between two uses of one draw."""
 
@@ -48,21 +50,10 @@ def _copy_path(
     simd: Simd, syn1: Fields, paths: Array, start: ir.Value, depth: ir.Value, outputs: Fields, at: ir.Value
 ) -> None:
     """List many links at once, all at the first node's rate. A link is 2 * node + label."""
-    builder, narrow, wide = simd.builder, ir.VectorType(I32, LINKS), ir.VectorType(I64, LINKS)
-    spread = Lanes(builder, wide(None)).like
-
-    def addresses(rows: Array, nodes: ir.Value) -> ir.Value:
-        # Told that both factors have 32 bits, the processor needs one instruction for four products.
-        row_bytes = builder.and_(spread(rows.row_bytes).value, wide([2**32 - 1] * LINKS))
-        return builder.add(spread(rows.address).value, builder.mul(nodes, row_bytes))
-
+    builder, ones = simd.builder, ir.VectorType(I32, LINKS)([1] * LINKS)
     with simd.loop(I64(0), depth, LINKS) as done:
-        links, ones = paths.load(builder.add(start, done), LINKS), narrow([1] * LINKS)
-        nodes = builder.zext(builder.lshr(links, ones), wide)
-        rows = addresses(syn1.rows, nodes)
-        for nearer in syn1.staged, syn1.copies:
-            is_there = builder.icmp_signed("<", nodes, spread(nearer.length).value)
-            rows = builder.select(is_there, addresses(nearer, nodes), rows)
+        links = paths.load(builder.add(start, done), LINKS)
+        rows = addresses_of(simd, syn1, builder.lshr(links, ones))
         labels = builder.sitofp(builder.and_(links, ones), ir.VectorType(F32, LINKS))
         outputs.rows.store(builder.add(at, done), rows)
         outputs.labels.store(builder.add(at, done), labels)
@@ -86,29 +77,23 @@ def list_path(
 
 @helper
 def list_negatives(
-    size: int,
-    count: int,
-    syn1neg: Matrix,
-    word: int,
-    negatives: Negatives,
-    position: int,
-    outputs: Outputs,
-    at: int,
+    size: int, count: int, negatives: Negatives, position: int, outputs: Outputs, at: int
 ) -> int:
-    """Append the target `word` and `count` negatives; returns the list's new end.
+    """Append the target at `position` and `count` negatives; returns the list's new end.
 
     Fetching a random row costs more than training it, so each draw serves `count` positions while it is in
     the cache. Those lie more than a window apart, so a context word still meets a draw only once.
     """
-    target = row_address(size, syn1neg, int64(word))
+    target, drawn = negatives.targets.rows[uint64(position)], negatives.drawn
     prefetch_row(size, target)
-    prefetch_row(size, negatives.rows[uint64(position + (count - 1) * negatives.lag)])
+    prefetch_row(size, drawn.rows[uint64(position + (count - 1) * negatives.lag)])
     outputs.rows[uint64(at)], outputs.labels[uint64(at)] = target, 1
-    outputs.rates[uint64(at)] = of_row(syn1neg.rates, word)
+    outputs.rates[uint64(at)] = negatives.targets.rates[uint64(position)]
     at += 1
     for use in range(count):
         draw = uint64(position + use * negatives.lag)
-        outputs.rows[uint64(at)], outputs.labels[uint64(at)] = negatives.rows[draw], 0
-        outputs.rates[uint64(at)] = negatives.rates[draw]
-        at += negatives.rows[draw] != target
+        row = drawn.rows[draw]
+        outputs.rows[uint64(at)], outputs.labels[uint64(at)] = row, 0
+        outputs.rates[uint64(at)] = drawn.rates[draw]
+        at += row != target
     return at

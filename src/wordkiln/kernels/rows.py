@@ -13,10 +13,12 @@ from numba import uint64
 
 from wordkiln._core.jit import helper
 from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic
-from wordkiln.kernels.simd import I64, Simd
+from wordkiln.kernels.simd import I64, Lanes, Simd
 
 # The processor follows a longer row by itself.
 MOST_PREFETCHED_FLOATS = 512
+# Addresses that `locate` finds at once.
+AT_ONCE = 4
 
 
 class Matrix(NamedTuple):
@@ -54,7 +56,50 @@ def _first_choice(simd: Simd, rows: Array, row: ir.Value, otherwise: ir.Value) -
     return builder.select(builder.icmp_signed("<", row, rows.length), address, otherwise)
 
 
-row_address = row_intrinsic(address_of)
+def addresses_of(simd: Simd, matrix: Fields, rows: ir.Value) -> ir.Value:
+    """`address_of` for a vector of int32 rows."""
+    builder, wide = simd.builder, ir.VectorType(I64, rows.type.count)
+    spread, rows = Lanes(builder, wide(None)).like, builder.zext(rows, wide)
+
+    def within(array: Array) -> ir.Value:
+        # Told that both factors have 32 bits, the processor needs one instruction for four products.
+        row_bytes = builder.and_(spread(array.row_bytes).value, wide([2**32 - 1] * wide.count))
+        return builder.add(spread(array.address).value, builder.mul(rows, row_bytes))
+
+    addresses = within(matrix.rows)
+    for nearer in matrix.staged, matrix.copies:
+        is_there = builder.icmp_signed("<", rows, spread(nearer.length).value)
+        addresses = builder.select(is_there, within(nearer), addresses)
+    return addresses
+
+
+class Located(NamedTuple):
+    """A list of rows."""
+
+    rows: np.ndarray
+    """Their addresses."""
+    rates: np.ndarray
+
+    @classmethod
+    def allocate(cls, length: int) -> "Located":
+        return cls(np.zeros(length, np.int64), np.zeros(length, np.float32))
+
+
+@row_intrinsic
+def _find_addresses(simd: Simd, matrix: Fields, words: Array, count: ir.Value, addresses: Array) -> None:
+    with simd.loop(I64(0), count, AT_ONCE) as done:
+        addresses.store(done, addresses_of(simd, matrix, words.load(done, AT_ONCE)))
+
+
+@helper
+def locate(size: int, matrix: Matrix, words: np.ndarray, count: int, located: Located) -> None:
+    """List the rows of the first `count` words. The arrays need room for AT_ONCE more.
+
+    The rates have a loop to themselves, so short that the processor can wait for many at once.
+    """
+    _find_addresses(size, matrix, words, count, located.rows)
+    for index in range(uint64(count)):
+        located.rates[index] = of_row(matrix.rates, words[index])
 
 
 @row_intrinsic

@@ -29,14 +29,18 @@ class Lanes:
     builder: ir.IRBuilder
     value: ir.Value
 
+    @property
+    def count(self) -> int:
+        return self.value.type.count
+
     def like(self, other: Lanes | ir.Value | float) -> Lanes:
         """Spread a number over as many lanes as this has."""
         if isinstance(other, Lanes):
             return other
         if isinstance(other, ir.Value):
             first = self.builder.insert_element(self.value.type(ir.Undefined), other, I32(0))
-            return Lanes(self.builder, first).shuffle([0] * self.value.type.count)
-        return Lanes(self.builder, self.value.type([F32(other)] * self.value.type.count))
+            return Lanes(self.builder, first).shuffle([0] * self.count)
+        return Lanes(self.builder, self.value.type([F32(other)] * self.count))
 
     def shuffle(self, picks: Sequence[int], other: Lanes | None = None) -> Lanes:
         """Pick lanes by number; those of `other` are numbered after these."""
@@ -84,7 +88,7 @@ class Lanes:
         square = rest * rest
         upper = rest * 0.05592204 + 0.24024240 + square * 0.00967077
         power = rest * 0.69312103 + 1.0 + square * upper
-        integers = ir.VectorType(I32, self.value.type.count)
+        integers = ir.VectorType(I32, self.count)
         exponent = self.builder.shl(
             self.builder.bitcast(rounded.value, integers), integers([23] * integers.count)
         )
@@ -204,7 +208,7 @@ class Simd:
 
 def concatenate(parts: list[Lanes]) -> Lanes:
     while len(parts) > 1:
-        both = range(2 * parts[0].value.type.count)
+        both = range(2 * parts[0].count)
         parts = [a.shuffle(both, b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
     return parts[0]
 

@@ -101,7 +101,8 @@ class _Scorer:
             self._variant, len(words), self._reach, self._tree.depth if self._tree else 0
         )
         paths = self._tree.padded_paths if self._tree else NO_PATHS
-        passage = Passage(read_only(np.asarray(words, np.int32)), spans, start, start + len(spans), *paths)
+        scratch.words[: len(words)] = words
+        passage = Passage(len(words), spans, start, start + len(spans), *paths)
         results = np.zeros((len(spans), columns), np.float32)
         score_kernel(self._variant)(passage, matrices, scratch, results)
         return results
