@@ -20,9 +20,14 @@ def fits_in_memory(needed_bytes: float) -> bool:
     return needed_bytes <= _TRIFLING_BYTES or needed_bytes <= memory_bytes()
 
 
+def allowed_cores() -> int:
+    """Those that the process may run on. This is cheap to read, and a program may change it as it runs."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def available_cores() -> int:
-    # The affinity is cheap to read, and a program may change it as it runs.
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """As many of those as the container's quota can keep busy."""
+    allowed = allowed_cores()
     quota = _cpu_quota()
     return min(allowed, math.ceil(quota)) if quota else allowed
 

@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
-from wordkiln._core.machine import available_cores
+from wordkiln._core.machine import allowed_cores
 
 MOST_THREADS = 8
 """Of an ordered map. One thread feeds it and takes its results, so more would only hold more memory."""
@@ -81,7 +81,8 @@ def _map(
     threads = min(workers if workers and workers > 0 else MOST_THREADS, MOST_THREADS)
     if threads > 1:
         first = list(itertools.islice(calls, 2))
-        threads = min(threads, available_cores()) if len(first) > 1 else 1
+        # Reading a container's quota takes longer than many a map, and a few threads too many do no harm.
+        threads = min(threads, allowed_cores()) if len(first) > 1 else 1
         calls = itertools.chain(iter(first), calls)
         del first  # Calls can be large.
     if threads > 1:

@@ -4,11 +4,12 @@ import re
 
 import numpy as np
 
+from wordkiln._core.pages import release_pages
 from wordkiln.corpus.encoded import EncodedCorpus
 from wordkiln.errors import CorpusError
 
 _SAMPLES = 1000
-_HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_HAN_OR_KANA = "[\u3040-\u30ff\u3400-\u9fff]"  # Compiled when needed, which takes milliseconds.
 _KANA = re.compile("[\u3040-\u30ff]")
 # Thai, Lao, Burmese and Khmer put spaces between clauses, and have no punctuation to tell by.
 _SOUTHEAST_ASIAN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
@@ -27,6 +28,7 @@ def refuse_unsplit_text(corpus: EncodedCorpus) -> None:
     rows = np.searchsorted(corpus.offsets, positions, "right")
     alone = (corpus.offsets[rows] - corpus.offsets[rows - 1] == 1).tolist()
     ids = corpus.ids[positions].tolist()
+    release_pages(corpus.ids)
     starts = {index: corpus.packed_words.start_of(index, 200) for index in set(ids)}
     words = [starts[index] for index in ids]
     clauses = [word for word, is_alone in zip(words, alone, strict=True) if _is_clause(word, is_alone)]
@@ -50,7 +52,7 @@ def _is_clause(word: str, fills_its_row: bool) -> bool:
         return False
     if len(_SOUTHEAST_ASIAN.findall(word)) >= 16:
         return True
-    return len(_HAN_OR_KANA.findall(word)) >= 6 and (fills_its_row or bool(_CLAUSE_SIGN.search(word)))
+    return len(re.findall(_HAN_OR_KANA, word)) >= 6 and (fills_its_row or bool(_CLAUSE_SIGN.search(word)))
 
 
 def _language_and_remedy(clauses: str) -> tuple[str, str]:

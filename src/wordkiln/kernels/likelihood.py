@@ -18,7 +18,7 @@ from wordkiln.kernels.variant import Variant
 
 
 class Passage(NamedTuple):
-    """The first `length` of the scratch words, of which start..stop are to be predicted. The rest are context."""
+    """The first `length` scratch words, of which start..stop are to be predicted. The rest are context."""
 
     length: int
     spans: np.ndarray

@@ -131,6 +131,8 @@ def checked_workers(workers: int | None) -> int | None:
 
 
 def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:
+    if type(value) is kind and low <= value < high:  # Each call of `train` checks all parameters.
+        return value
     # gensim's scripts write sg=True and negative=False.
     is_of_kind = is_whole_number(value) or isinstance(value, bool | np.bool_)
     if kind is float and isinstance(value, numbers.Real):

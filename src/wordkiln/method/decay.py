@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkiln.method.config import Config
-from wordkiln.method.rates import Lesson, frequencies, typical_passes
+from wordkiln.method.rates import Lesson, frequencies
 from wordkiln.method.vocabulary import Vocabulary
 
 # The penalty on a row's squared length is this times the root of its count, as the noise in its data is.
@@ -29,17 +29,20 @@ class Decay(NamedTuple):
         factors = np.ones((length, 1), np.float32)
         if name in self.pulls:
             rows, pulls = self.pulls[name]
-            factors[rows, 0] = np.exp(-np.minimum(rate * pulls, MOST_SHRINK))
+            factors[rows] = _shrinkage(pulls, rate)
         return factors
 
     def apply(self, matrices: dict[str, np.ndarray], rate: float) -> None:
-        for name, (rows, _) in self.pulls.items():
+        for name, (rows, pulls) in self.pulls.items():
             matrix = matrices[name]
-            factors = self.factors(name, len(matrix), rate)
             if len(rows) < FEW_ROWS * len(matrix):
-                matrix[rows] *= factors[rows]
+                matrix[rows] *= _shrinkage(pulls, rate)
             else:
-                matrix *= factors
+                matrix *= self.factors(name, len(matrix), rate)
+
+
+def _shrinkage(pulls: np.ndarray, rate: float) -> np.ndarray:
+    return np.exp(-np.minimum(rate * pulls, MOST_SHRINK)).astype(np.float32)[:, None]
 
 
 NO_DECAY = Decay({})
@@ -48,7 +51,6 @@ NO_DECAY = Decay({})
 def row_decay(
     config: Config,
     vocabulary: Vocabulary,
-    passes: np.ndarray,
     lesson: Lesson,
     rates: dict[str, np.ndarray],
     locks: np.ndarray,
@@ -66,11 +68,11 @@ def row_decay(
         return strength * np.sqrt(np.minimum(counts, MOST_COUNT))
 
     rows = lesson.rows
-    words = penalties(counted.words[rows]) * lesson.shares**2 * np.isfinite(passes[rows])
-    unlocked = np.clip(np.broadcast_to(locks, len(passes))[rows], 0, 1)
+    words = penalties(counted.words[rows]) * lesson.shares**2 * np.isfinite(lesson.passes)
+    unlocked = np.clip(np.broadcast_to(locks, len(vocabulary))[rows], 0, 1)
     pulls = {"vectors": (rows, words * rates["vectors"][rows] * unlocked)}
     if config.negative:
         pulls["syn1neg"] = rows, words * rates["syn1neg"][rows]
-    if config.hs and lesson.share == 1 and np.isfinite(typical_passes(passes, lesson)):
-        pulls["syn1"] = np.arange(len(counted.nodes)), penalties(counted.nodes) * rates["syn1"]
+    if config.hs and lesson.share == 1 and np.isfinite(lesson.typical_passes):
+        pulls["syn1"] = np.arange(len(counted.nodes)), penalties(counted.nodes) * rates.get("syn1", 1)
     return Decay(pulls)

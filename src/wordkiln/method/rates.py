@@ -7,7 +7,7 @@ import numpy as np
 
 from wordkiln._core.arithmetic import ceil_div
 from wordkiln.method.config import Config
-from wordkiln.method.subword_rates import subword_rates
+from wordkiln.method.subword_rates import subword_output_rates
 from wordkiln.method.vocabulary import Vocabulary
 
 # A row that is trained this often in its life learns at the schedule's rate, and a rarer one faster.
@@ -38,8 +38,15 @@ class Lesson(NamedTuple):
     """For each of those: how much of the word's count is in this corpus, up to 1."""
     share: float
     """The same, of all words together."""
+    passes: np.ndarray
+    """For each of its words: the epochs that it was trained for before this run."""
     context: float
     """The words in a window, on average."""
+
+    @property
+    def typical_passes(self) -> float:
+        """The history of the tree's nodes, which have none of their own."""
+        return float(np.percentile(self.passes, 75, method="higher")) if len(self.rows) else 0.0
 
 
 class Frequencies(NamedTuple):
@@ -80,15 +87,15 @@ def frequencies(vocabulary: Vocabulary) -> Frequencies:
     return _FREQUENCIES[vocabulary]
 
 
-def row_rates(
-    config: Config, vocabulary: Vocabulary, passes: np.ndarray, lesson: Lesson
-) -> dict[str, np.ndarray]:
+def row_rates(config: Config, vocabulary: Vocabulary, lesson: Lesson) -> dict[str, np.ndarray]:
     """By the name of the matrix. One value may stand for all rows, and a matrix that is not named has 1."""
     rates = {"positions": np.array([POSITION_RATE])}
     if config.adaptive and config.has_ngrams:
-        rates |= subword_rates(config, frequencies(vocabulary).words * (passes + config.epochs))
+        updates = frequencies(vocabulary).words[lesson.rows] * (lesson.passes + config.epochs)
+        usual, own = subword_output_rates(config, updates)
+        rates["syn1neg"] = _for_all_words(len(vocabulary), lesson, own, usual)
     elif config.adaptive:
-        rates |= _adaptive_rates(config, frequencies(vocabulary), passes, lesson)
+        rates |= _adaptive_rates(config, frequencies(vocabulary), lesson)
     # The draws for one target all see the output as it was before any of them, and so would overshoot.
     if config.negative and config.negative * vocabulary.noise(config.ns_exponent).likeliest > MOST_DRAWS:
         draws = config.negative * vocabulary.noise(config.ns_exponent).probabilities
@@ -96,9 +103,7 @@ def row_rates(
     return rates
 
 
-def _adaptive_rates(
-    config: Config, counted: Frequencies, passes: np.ndarray, lesson: Lesson
-) -> dict[str, np.ndarray]:
+def _adaptive_rates(config: Config, counted: Frequencies, lesson: Lesson) -> dict[str, np.ndarray]:
     most = min(MOST_RATE[config.architecture], counted.need)
     input_pace, output_pace = _paces(config, lesson.context)
 
@@ -109,22 +114,25 @@ def _adaptive_rates(
         return np.sqrt(np.minimum(ENOUGH_UPDATES[config.architecture] / (per_epoch * life), ceiling))
 
     # A word that has been trained before must not forget a large text for a small one.
-    freedom = (passes == 0).astype(np.float32)
-    freedom[lesson.rows] = np.maximum(freedom[lesson.rows], lesson.shares)
-    words = boosts(counted.words, passes) * freedom
-    rates = {"vectors": np.maximum(words / input_pace, 1)}
+    freedom = np.where(lesson.passes == 0, 1, lesson.shares)
+    words = boosts(counted.words[lesson.rows], lesson.passes) * freedom
+    own = {"vectors": words / input_pace}
     if config.negative:
-        rates["syn1neg"] = np.maximum(words * (OUTPUT_SHARE / output_pace), 1)
+        own["syn1neg"] = words * (OUTPUT_SHARE / output_pace)
+    rates = {name: _for_all_words(len(counted.words), lesson, np.maximum(own[name], 1)) for name in own}
     if config.hs:
-        earlier = typical_passes(passes, lesson)
-        nodes = boosts(counted.nodes, earlier) * (lesson.share if earlier else 1)
-        rates["syn1"] = np.maximum(nodes * (OUTPUT_SHARE / output_pace), 1)
+        earlier = lesson.typical_passes
+        scale = (lesson.share if earlier else 1) * (OUTPUT_SHARE / output_pace)
+        if most * scale > 1:
+            rates["syn1"] = np.maximum(boosts(counted.nodes, earlier) * scale, 1)
     return rates
 
 
-def typical_passes(passes: np.ndarray, lesson: Lesson) -> float:
-    """The history of the tree's nodes, which have none of their own."""
-    return float(np.percentile(passes[lesson.rows], 75, method="higher")) if len(lesson.rows) else 0.0
+def _for_all_words(words: int, lesson: Lesson, own: np.ndarray, usual: float = 1) -> np.ndarray:
+    """Only the lesson's words have rates of their `own`, so a small call computes few."""
+    rates = np.full(words, usual, np.float32)
+    rates[lesson.rows] = own
+    return rates
 
 
 def _paces(config: Config, context: float) -> tuple[float, float]:

@@ -5,6 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from wordkiln._core.parallel import map_in_order
+
+_ROWS_ON_ONE_THREAD = 100_000
+
 _SAMPLE_ROWS = 4096
 _TILE_ROWS = 1024
 _TILE_SCORES = 1 << 20
@@ -17,6 +21,10 @@ def as_real(array: np.ndarray) -> np.ndarray:
 
 def row_norms(vectors: np.ndarray) -> np.ndarray:
     vectors = as_real(vectors)
+    if vectors.ndim == 2 and len(vectors) > _ROWS_ON_ONE_THREAD:
+        starts = range(0, len(vectors), _ROWS_ON_ONE_THREAD)
+        with map_in_order(row_norms, ((vectors[i : i + _ROWS_ON_ONE_THREAD],) for i in starts)) as parts:
+            return np.concatenate(list(parts))
     return np.sqrt((vectors[..., None, :] @ vectors[..., :, None])[..., 0, 0])  # NumPy 1 has no vecdot.
 
 

@@ -68,6 +68,11 @@ class Vocabulary:
         """Of equal keys the first counts, as in `KeyedVectors`."""
         return dict(zip(reversed(self.keys), reversed(range(len(self.keys))), strict=True))
 
+    @functools.cached_property
+    def tokens(self) -> int:
+        """The sum of the counts."""
+        return int(self.counts.sum())
+
     def rows_of(self, words: Sequence[Word]) -> np.ndarray:
         """Each word's row, or NEW."""
         return np.fromiter(map(self.index.get, words, itertools.repeat(NEW)), np.int32, len(words))

@@ -18,6 +18,7 @@ MAX_VOCABULARY = 100_000_000
 ROWS_AT_ONCE = 1024
 # Trained weights stay under 100 or so.
 RUNAWAY = 1e3
+NO_ROWS = np.zeros((0, CACHE_LINE_FLOATS), np.float32)
 
 
 @dataclass(frozen=True)
@@ -195,7 +196,7 @@ def padded_width(size: int) -> int:
 
 def padded_rows(rows: int, size: int) -> np.ndarray:
     """Zeros, each row of which starts on a cache line."""
-    return filled_rows(rows, padded_width(size), 0)
+    return filled_rows(rows, padded_width(size), 0) if rows else NO_ROWS
 
 
 def random_vectors(config: Config, vocabulary: Vocabulary, added: int | None = None) -> np.ndarray:

@@ -17,13 +17,12 @@ from wordkiln.corpus import Corpus
 from wordkiln.corpus.encoded import Source
 from wordkiln.documents import Reading, known_tokens
 from wordkiln.errors import DivergenceError, TrainingError, UsageError, VocabularyError
-from wordkiln.formats.gensim_pickle import is_pickle
 from wordkiln.method.census import TrimRule
 from wordkiln.method.config import Config
 from wordkiln.method.huffman import Tree
 from wordkiln.method.vocabulary import NEW, Vocabulary, Word
 from wordkiln.method.weights import Weights
-from wordkiln.models import arguments, compat, from_gensim, likelihood, resuming, storage
+from wordkiln.models import arguments, compat, likelihood, resuming, storage
 from wordkiln.models.arguments import accepts, class_only, one_source
 from wordkiln.models.building import Builder
 from wordkiln.models.corpora import CorpusReader, TrainingCorpus
@@ -385,6 +384,9 @@ class Model(Record):
 
         With `mmap="r"` its matrices are views of the file, which is never changed.
         """
+        from wordkiln.formats.gensim_pickle import is_pickle
+        from wordkiln.models import from_gensim
+
         read = from_gensim.read if is_pickle(fname) else storage.read
         contents = read(fname, mmap)
         model = object.__new__(storage.class_for(contents, cls))

@@ -10,7 +10,7 @@ from wordkiln.kernels.variant import Variant
 from wordkiln.method.config import Config
 from wordkiln.method.huffman import NO_PATHS
 from wordkiln.method.vocabulary import Vocabulary
-from wordkiln.method.weights import INPUTS, Weights, padded_rows
+from wordkiln.method.weights import INPUTS, NO_ROWS, Weights
 from wordkiln.models.recommend import Predictor
 from wordkiln.training.threads.plan import read_only
 
@@ -92,7 +92,7 @@ class _Scorer:
         return np.bincount(owners, scores, len(spans))
 
     def _run_kernel(self, words: np.ndarray, spans: np.ndarray, start: int, columns: int) -> np.ndarray:
-        nothing, one = padded_rows(0, self._variant.size), np.ones(1, np.float32)
+        nothing, one = NO_ROWS, np.ones(1, np.float32)
         matrices = Matrices._make(
             Matrix(self._weights.get(name, read_only(nothing)), nothing, nothing, nothing, one)
             for name in Matrices._fields

@@ -1,6 +1,7 @@
 """A model's parameters, which scripts set as plain attributes."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ from wordkiln.method.config import Config, checked_workers, completed
 from wordkiln.method.rates import default_epochs
 
 
+@functools.cache
 def parameter_names(config_class: type[Config]) -> tuple[str, ...]:
     return *(field.name for field in dataclasses.fields(config_class)), "workers"
 

@@ -70,13 +70,9 @@ class Task:
         """
         rows = vocabulary.rows_of(corpus.words()) if rows is None else rows
         locks = checked_locks(np.ones(1) if locks is None else locks, len(vocabulary))
-        lesson = _lesson(corpus, config, vocabulary, rows)
-        passes = weights.passes
-        if epochs_done:
-            passes = passes.copy()
-            passes[lesson.rows] = np.maximum(passes[lesson.rows] - epochs_done, 0)
-        rates = row_rates(config, vocabulary, passes, lesson)
-        decay = row_decay(config, vocabulary, passes, lesson, rates, locks)
+        lesson = _lesson(corpus, config, vocabulary, rows, weights.passes, epochs_done)
+        rates = row_rates(config, vocabulary, lesson)
+        decay = row_decay(config, vocabulary, lesson, rates, locks)
         return cls(config, vocabulary, rows, locks, rates, decay, workers)
 
     @property
@@ -89,13 +85,21 @@ class Task:
         return np.bincount(self.known_rows, corpus.counts[self.rows != NEW], len(self.vocabulary))
 
 
-def _lesson(corpus: CountedCorpus, config: Config, vocabulary: Vocabulary, rows: np.ndarray) -> Lesson:
+def _lesson(
+    corpus: CountedCorpus,
+    config: Config,
+    vocabulary: Vocabulary,
+    rows: np.ndarray,
+    passes: np.ndarray,
+    epochs_done: int,
+) -> Lesson:
     known, counts = rows[rows != NEW], corpus.counts[rows != NEW]
     sentence = corpus.counts.sum() / max(len(corpus), 1)
     return Lesson(
         rows=known,
         shares=np.minimum(counts / np.maximum(vocabulary.counts[known], 1), 1).astype(np.float32),
-        share=min(float(counts.sum() / max(vocabulary.counts.sum(), 1)), 1.0),
+        share=min(float(counts.sum() / max(vocabulary.tokens, 1)), 1.0),
+        passes=np.maximum(passes[known] - epochs_done, 0),
         context=max(1.0, float(min(config.mean_context(config.window), sentence))),
     )
 

@@ -29,6 +29,8 @@ class Tokens:
     edges: np.ndarray
     ends: np.ndarray
     origin: str = IN_MEMORY
+    is_terminated: bool = False
+    """Whether the text is just the tokens, each followed by a zero byte, which none of them has."""
 
     @classmethod
     def between(cls, text: bytes, bounds: np.ndarray, ends: np.ndarray, origin: str, gap: int = 0) -> Self:
@@ -47,7 +49,7 @@ class Tokens:
                 text = ("\0".join(tokens) + "\0").encode("utf-8", "surrogatepass")
                 bounds = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == 0) + 1)
                 if len(bounds) == len(tokens) + 1:
-                    return cls.between(text, bounds, ends, origin, gap=1)
+                    return replace(cls.between(text, bounds, ends, origin, gap=1), is_terminated=True)
             else:
                 records = np.empty(len(tokens), [("mark", "u1"), ("number", "<i8")])
                 records["mark"] = INTEGER_MARK[0]
@@ -59,6 +61,8 @@ class Tokens:
         return cls.between(b"".join(pieces), bounds_of(pieces), ends, origin)
 
     def pieces(self) -> list[bytes]:
+        if self.is_terminated:
+            return self.text.split(b"\0")[:-1]
         text, edges = self.text, iter(self.edges.tolist())
         return [text[start:end] for start, end in zip(edges, edges, strict=True)]
 

@@ -5,6 +5,7 @@ import functools
 from typing import Any
 
 from wordkiln._core import machine
+from wordkiln._core.pages import release_pages
 from wordkiln.corpus import EncodedCorpus, encode
 from wordkiln.method.weights import INPUTS, MATRICES, Weights, check_bounded
 from wordkiln.progress import Progress
@@ -12,7 +13,7 @@ from wordkiln.training.schedule import Epoch, Job
 from wordkiln.training.task import Tally, Task
 from wordkiln.training.threads.plan import Plan, ThreadState
 from wordkiln.training.threads.runner import train_jobs
-from wordkiln.training.threads.staging import staged_rows
+from wordkiln.training.threads.staging import LEAST_TOKENS, staged_rows
 
 # With fewer jobs for each thread, the merges cost more quality than the threads save time.
 LEAST_JOBS_PER_THREAD = 8
@@ -51,6 +52,8 @@ class ThreadSession:
     def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
         if steps.start == 0:
             self._shrink(epoch.mean_rate)
+        if len(steps) == 1 and self._plan.jobs.tokens < LEAST_TOKENS:  # Done before a thread has started.
+            return self._train_job(self._states[0], self._plan.jobs.job(epoch, steps.start))
         jobs = (self._plan.jobs.job(epoch, step) for step in steps)
         trainers = [functools.partial(self._train_job, state) for state in self._states]
         with staged_rows(self._states, len(steps) * self._plan.jobs.size) as catch_up:
@@ -58,8 +61,11 @@ class ThreadSession:
             def watch() -> None:
                 catch_up()
                 self._check_divergence()
+                release_pages(self._plan.tables.ids)
 
-            return train_jobs(trainers, jobs, deadline, watch)
+            tally = train_jobs(trainers, jobs, deadline, watch)
+        release_pages(self._plan.tables.ids)
+        return tally
 
     def update_weights(self) -> None:
         """The threads train them where they lie."""

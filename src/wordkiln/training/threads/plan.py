@@ -16,7 +16,7 @@ from wordkiln.method.huffman import NO_PATHS
 from wordkiln.method.rates import frequencies
 from wordkiln.method.sampling import thresholds
 from wordkiln.method.vocabulary import NEW
-from wordkiln.method.weights import MATRICES, Weights, padded_rows
+from wordkiln.method.weights import MATRICES, NO_ROWS, Weights, padded_rows
 from wordkiln.training.schedule import Job, Jobs
 from wordkiln.training.task import Tally, Task
 
@@ -52,13 +52,14 @@ class Plan:
         self.rates = {name: read_only(np.asarray(task.rates.get(name, [1]), np.float32)) for name in MATRICES}
 
         lookup = np.zeros((len(task.rows), 2), np.uint32)
-        lookup[task.rows != NEW, 0] = task.known_rows
-        lookup[task.rows != NEW, 1] = thresholds(task.vocabulary.keep[task.known_rows])
+        is_known, known_rows = task.rows != NEW, task.known_rows
+        lookup[is_known, 0] = known_rows
+        lookup[is_known, 1] = thresholds(task.vocabulary.keep[known_rows])
         noise = task.vocabulary.noise(config.ns_exponent) if config.negative else None
         # In a tiny vocabulary one word is drawn several times for a target, and pushed that much harder.
         self.repeats = max(1.0, config.negative * noise.likeliest) if noise else 1.0
         self.is_repetitive = counted.variety < LEAST_VARIETY
-        run_tokens = int(task.vocabulary.counts.sum()) * config.epochs
+        run_tokens = task.vocabulary.tokens * config.epochs
         is_short = run_tokens < SHORT_RUN["adaptive" if config.adaptive else "textbook"]
         self.hot_rows = {
             name: min(spec.hot_rows, len(task.vocabulary)) // SHORT_RUN_DIVISOR if is_short else spec.hot_rows
@@ -90,11 +91,9 @@ class ThreadState:
         trained, size = weights.trained(plan.config), plan.config.vector_size
 
         def matrix(name: str) -> Matrix:
-            shared = trained[name] if name in trained else padded_rows(0, size)
+            shared = trained.get(name, NO_ROWS)
             hot = min(len(shared), plan.hot_rows[name]) if threads > 1 else 0
-            return Matrix(
-                shared, padded_rows(0, size), padded_rows(hot, size), padded_rows(hot, size), plan.rates[name]
-            )
+            return Matrix(shared, NO_ROWS, padded_rows(hot, size), padded_rows(hot, size), plan.rates[name])
 
         self.matrices = Matrices._make(map(matrix, Matrices._fields))
 

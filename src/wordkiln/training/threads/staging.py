@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from wordkiln._core.parallel import uninterrupted
-from wordkiln.method.weights import CACHE_LINE_FLOATS, padded_rows, padded_width
+from wordkiln.method.weights import CACHE_LINE_FLOATS, NO_ROWS, padded_rows, padded_width
 from wordkiln.training.threads.plan import ThreadState
 
 MOST_BYTES = 8 << 20
@@ -57,7 +57,7 @@ def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable
         if pairs:
             uninterrupted(write_back)
         for state in states:
-            state.stage([padded_rows(0, 1)] * len(stand_ins))
+            state.stage([NO_ROWS] * len(stand_ins))
 
 
 def _rows_worth_staging(matrix: np.ndarray, tokens: int) -> int:
