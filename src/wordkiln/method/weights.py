@@ -7,6 +7,7 @@ import numpy as np
 
 from wordkiln._core.arithmetic import round_up
 from wordkiln._core.machine import fits_in_memory, memory_bytes
+from wordkiln._core.parallel import map_in_order
 from wordkiln.errors import DivergenceError, LimitError, ParameterError
 from wordkiln.method.config import MOST_WEIGHTED_WINDOW, Config
 from wordkiln.method.rates import start_scale
@@ -186,8 +187,16 @@ def filled_rows(rows: int, size: int, value: float | None) -> np.ndarray:
     start = -(buffer.ctypes.data // 4) % alignment
     matrix = buffer[start : start + rows * size].reshape(rows, size)
     if value is not None:
-        matrix.fill(value)
+        # The system takes longer to supply fresh pages than we to fill them, and can do so on all cores.
+        with map_in_order(np.ndarray.fill, ((block, value) for block in _blocks(matrix))) as filled:
+            list(filled)
     return matrix
+
+
+def _blocks(matrix: np.ndarray) -> list[np.ndarray]:
+    """Parts that fit the cache, and between which Ctrl-C is heard."""
+    floats = matrix.reshape(-1)
+    return [floats[start : start + HUGE_PAGE_FLOATS] for start in range(0, len(floats), HUGE_PAGE_FLOATS)]
 
 
 def padded_width(size: int) -> int:
@@ -203,10 +212,12 @@ def random_vectors(config: Config, vocabulary: Vocabulary, added: int | None = N
     """Where the inputs of the vocabulary's words start, or those of `added` more words."""
     vectors = filled_rows(len(vocabulary) if added is None else added, config.vector_size, None)
     seed = config.seed if added is None else [config.seed, len(vocabulary)]
-    np.random.default_rng(seed).random(dtype=np.float32, out=vectors)
-    vectors *= 2
-    vectors -= 1
-    vectors /= config.vector_size / start_scale(config, vocabulary)
+    generator, divisor = np.random.default_rng(seed), config.vector_size / start_scale(config, vocabulary)
+    for block in _blocks(vectors):
+        generator.random(dtype=np.float32, out=block)
+        block *= 2
+        block -= 1
+        block /= divisor
     return vectors
 
 

@@ -13,6 +13,7 @@ from wordkiln.method.vocabulary import Vocabulary
 from wordkiln.method.weights import INPUTS, NO_ROWS, Weights
 from wordkiln.models.recommend import Predictor
 from wordkiln.training.threads.plan import read_only
+from wordkiln.training.threads.staging import stand_in
 
 # These bound the memory that one pass over a stretch of text takes.
 PIECE_WORDS = 2**15
@@ -44,12 +45,14 @@ def score_sentences(
 ) -> np.ndarray:
     """Each sentence's log-probability: the sum over all that training predicts, with full windows."""
     reach = config.reach(int(np.diff(offsets).max(initial=0)))
-    scorer = _Scorer(config, vocabulary, weights, reach)
+    scorer = _Scorer(config, vocabulary, weights, reach, len(words))
     length = PIECE_WORDS if config.hs else max(1, min(PIECE_WORDS, PIECE_VALUES // len(vocabulary)))
 
     def score_piece(start: int) -> tuple[int, np.ndarray]:
         centres = np.arange(start, min(start + length, len(words)))
-        sentences = np.searchsorted(offsets, centres, side="right") - 1
+        first, last = np.searchsorted(offsets, centres[[0, -1]], side="right") - 1
+        lengths = np.diff(offsets[first : last + 2].clip(start, start + len(centres)))
+        sentences = np.repeat(np.arange(first, last + 1), lengths)
         firsts = np.maximum(offsets[sentences], centres - reach)
         ends = np.minimum(offsets[sentences + 1], centres + reach + 1)
         spans = np.stack((firsts, ends), axis=1) - firsts[0]
@@ -66,7 +69,9 @@ def score_sentences(
 
 
 class _Scorer:
-    def __init__(self, config: Config, vocabulary: Vocabulary, weights: Weights, reach: int) -> None:
+    def __init__(
+        self, config: Config, vocabulary: Vocabulary, weights: Weights, reach: int, tokens: int
+    ) -> None:
         self._config, self._reach = config, reach
         self._variant = Variant.of(config)._replace(negative=0, average_error=0, loss=0)
         self._tree = vocabulary.tree if config.hs else None
@@ -74,6 +79,13 @@ class _Scorer:
             name: read_only(np.require(matrix, np.float32, ["C", "A"]))
             for name, matrix in weights.trained(config).items()
         }
+        matrices = (self._weights.get(name, read_only(NO_ROWS)) for name in Matrices._fields)
+        self._matrices = Matrices._make(
+            Matrix(
+                rows, stand_in(rows, tokens if self._tree else 0), NO_ROWS, NO_ROWS, np.ones(1, np.float32)
+            )
+            for rows in matrices
+        )
 
     def score(self, words: np.ndarray, spans: np.ndarray, start: int) -> np.ndarray:
         """The log-probability that goes with each window of `spans`. Their centres are from `start` on."""
@@ -92,11 +104,6 @@ class _Scorer:
         return np.bincount(owners, scores, len(spans))
 
     def _run_kernel(self, words: np.ndarray, spans: np.ndarray, start: int, columns: int) -> np.ndarray:
-        nothing, one = NO_ROWS, np.ones(1, np.float32)
-        matrices = Matrices._make(
-            Matrix(self._weights.get(name, read_only(nothing)), nothing, nothing, nothing, one)
-            for name in Matrices._fields
-        )
         scratch = Scratch.allocate(
             self._variant, len(words), self._reach, self._tree.depth if self._tree else 0
         )
@@ -104,7 +111,7 @@ class _Scorer:
         scratch.words[: len(words)] = words
         passage = Passage(len(words), spans, start, start + len(spans), *paths)
         results = np.zeros((len(spans), columns), np.float32)
-        score_kernel(self._variant)(passage, matrices, scratch, results)
+        score_kernel(self._variant)(passage, self._matrices, scratch, results)
         return results
 
 

@@ -29,7 +29,7 @@ def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable
     It gives a function to call often meanwhile, which keeps the weights from falling far behind.
     """
     matrices = [matrix.rows for matrix in states[0].matrices]
-    stand_ins = [padded_rows(_rows_worth_staging(matrix, tokens), matrix.shape[1]) for matrix in matrices]
+    stand_ins = [stand_in(matrix, tokens) for matrix in matrices]
     pairs = [
         (matrix[: len(staged)], staged[:, : matrix.shape[1]])
         for matrix, staged in zip(matrices, stand_ins, strict=True)
@@ -47,8 +47,6 @@ def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable
             write_back()
             due = time.monotonic() + WRITE_BACK_SECONDS
 
-    for own, staged in pairs:
-        staged[:] = own
     try:
         for state in states:
             state.stage(stand_ins)
@@ -58,6 +56,14 @@ def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable
             uninterrupted(write_back)
         for state in states:
             state.stage([NO_ROWS] * len(stand_ins))
+
+
+def stand_in(matrix: np.ndarray, tokens: int) -> np.ndarray:
+    """An aligned copy of as many rows as work on `tokens` tokens repays."""
+    staged = padded_rows(_rows_worth_staging(matrix, tokens), matrix.shape[1])
+    if len(staged):
+        staged[:, : matrix.shape[1]] = matrix[: len(staged)]
+    return staged
 
 
 def _rows_worth_staging(matrix: np.ndarray, tokens: int) -> int:
