@@ -47,7 +47,7 @@ class SubwordValues(Values):
 
     @property
     def backend(self) -> Backend:
-        return SubwordBackend(super().backend)
+        return SubwordBackend()
 
     def task(self, text: Text) -> Task:
         task = super().task(text)

@@ -15,7 +15,7 @@ SAMPLE_SIZE = 256
 SLOPES = {"syn1neg": 1.2, "syn1": 2.2}
 # The curvature that is assumed in all other directions, as a multiple of the second steepest's. Lower values
 # let shared n-grams learn faster, until they overshoot. In CBOW the pushes on a window's words add up.
-OTHER_DIRECTIONS = {"cbow": 0.5, "skip-gram": 0.25}
+OTHER_DIRECTIONS = {"cbow": 0.25, "skip-gram": 0.1}
 
 
 class Curvature(NamedTuple):
@@ -25,6 +25,8 @@ class Curvature(NamedTuple):
     steep: float
     steep_direction: np.ndarray
     """A unit vector."""
+    rate: float
+    """The learning rate itself."""
 
 
 class CurvatureGauge:
@@ -52,7 +54,7 @@ class CurvatureGauge:
         _, across = _principal_axis(sample - along[:, None] * direction)
         steep, second = (rate * self._factor * float(np.square(each).mean()) for each in (along, across))
         usual = second * self._other_directions
-        return Curvature(usual, max(steep, usual), direction)
+        return Curvature(usual, max(steep, usual), direction, rate)
 
 
 def _principal_axis(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

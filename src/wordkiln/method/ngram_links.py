@@ -15,8 +15,8 @@ class Links(NamedTuple):
     rows: np.ndarray
     shares: np.ndarray
     """The weight of each link's row in the word's vector."""
-    coverage: np.ndarray
-    """The sum of each word's shares. The rest is the weight of its own row."""
+    gains: np.ndarray
+    """How far each word moves if 1 is added along all of its links. Only repeats take this past 1."""
 
 
 def link(table: NgramTable, spellings: Sequence[bytes | None]) -> tuple[NgramTable, Links]:
@@ -48,7 +48,16 @@ def link(table: NgramTable, spellings: Sequence[bytes | None]) -> tuple[NgramTab
     if table.rows is not None:
         shares *= table.buckets_in_row[rows]
     starts = owners.searchsorted(np.arange(len(counts) + 1, dtype=np.uint32))
-    return table, Links(starts, rows.astype(np.int32), shares, (counts / (counts + 1)).astype(np.float32))
+    gains = counts / (counts + 1) + _gains_of_repeats(owners, rows, shares, len(counts))
+    return table, Links(starts, rows.astype(np.int32), shares, gains.astype(np.float32))
+
+
+def _gains_of_repeats(owners: np.ndarray, rows: np.ndarray, shares: np.ndarray, words: int) -> np.ndarray:
+    """A row that a word has m times, as "-----" does, is added to m times and then counted m times."""
+    repeats = np.flatnonzero((rows[1:] == rows[:-1]) & (owners[1:] == owners[:-1]))
+    runs = _run_starts(repeats - np.arange(len(repeats)))
+    firsts, times = repeats[runs], np.diff(runs, append=len(repeats)) + 1
+    return np.bincount(owners[firsts], shares[firsts] * times * (times - 1), words)
 
 
 def _with_row_for_each_group(

@@ -18,23 +18,21 @@ from wordkiln._core.machine import cores_for
 from wordkiln._core.parallel import run_on_threads
 from wordkiln.corpus.encoding.encoder import release_freed_memory
 from wordkiln.errors import ParameterError
-from wordkiln.kernels.subwords import BLOCK, Words, subword_kernels
+from wordkiln.kernels.subwords import Round, Words, count_ids, subword_kernels
 from wordkiln.method.curvature import CurvatureGauge
 from wordkiln.method.ngram_links import link
 from wordkiln.method.subword_config import SubwordConfig
 from wordkiln.method.subwords import NgramTable
 from wordkiln.method.vocabulary import NEW
-from wordkiln.method.weights import INPUTS, Weights, filled_rows
+from wordkiln.method.weights import INPUTS, NO_ROWS, Weights, filled_rows
 from wordkiln.progress import Progress
 from wordkiln.training.backend import Backend, Session
 from wordkiln.training.schedule import Epoch
 from wordkiln.training.task import CountedCorpus, Tally, Task
-from wordkiln.training.threads.backend import ThreadBackend
+from wordkiln.training.threads.backend import ThreadBackend, ThreadSession
 
-# A word takes its turn after every round, or every 2nd, 4th and so on. At a cycle's end all have had one.
-ROUNDS_PER_CYCLE = 32
-# A rare word waits until it has been trained about this often, so the turns cost no more than the text does.
-UPDATES_PER_TURN = {"cbow": 2, "skip-gram": 1}
+# A round's words are composed before it, and spread after it. At a cycle's end all words are composed.
+ROUNDS_PER_CYCLE = {"cbow": 16, "skip-gram": 32}
 # Checkpoints fall between cycles.
 MOST_CYCLE_TOKENS = 200_000_000
 # Threads wait for each other after each round, and small jobs keep that wait short.
@@ -57,9 +55,9 @@ def keep_table(weights: Weights, table: NgramTable) -> None:
 
 @dataclasses.dataclass(frozen=True)
 class SubwordBackend:
-    """Trains under a `SubwordConfig`, on a back end that trains the inputs where they lie."""
+    """Trains under a `SubwordConfig`, on the threads, which train the inputs where they lie."""
 
-    words: Backend = dataclasses.field(default_factory=lambda: ThreadBackend(JOB_TOKENS))
+    words: ThreadBackend = dataclasses.field(default_factory=lambda: ThreadBackend(JOB_TOKENS))
 
     def read(self, source: Any, workers: int | None, progress: Progress) -> CountedCorpus:
         return self.words.read(source, workers, progress)
@@ -69,11 +67,10 @@ class SubwordBackend:
         assert isinstance(task.config, SubwordConfig)
         table = table_of(weights) or NgramTable.empty(task.config.hashing, task.config.vector_size)
         _check_table(table, task.config)
-        rows, counts = _trained_words(corpus, task)
+        ids = _trained_ids(corpus, task)
         with self.words.open(corpus, task, weights, progress) as session:
-            if task.config.has_ngrams and len(rows):
-                session = SubwordSession(session, corpus, task, weights, table, rows, counts)
-            yield session
+            has_work = task.config.has_ngrams and len(ids)
+            yield SubwordSession(session, corpus, task, weights, table, ids) if has_work else session
 
 
 class SubwordSession:
@@ -84,39 +81,39 @@ class SubwordSession:
 
     def __init__(
         self,
-        session: Session,
+        session: ThreadSession,
         corpus: CountedCorpus,
         task: Task,
         weights: Weights,
         table: NgramTable,
-        rows: np.ndarray,
-        counts: np.ndarray,
+        ids: np.ndarray,
     ) -> None:
-        """`rows` and `counts` are those of `_trained_words`."""
+        """`ids` are those of `_trained_ids`."""
         assert isinstance(task.config, SubwordConfig)
         self.steps, self._session = session.steps, session
         self._config, self._workers = task.config, task.workers
-        self._cycle = min(ROUNDS_PER_CYCLE, 2 ** int(math.log2(max(self.steps, 1))))
+        self._cycle = ROUNDS_PER_CYCLE[task.config.architecture]
         self._rounds = self._cycle * max(1, ceil_div(int(corpus.counts.sum()), MOST_CYCLE_TOKENS))
 
-        per_round = counts / self._rounds
-        wait = UPDATES_PER_TURN[task.config.architecture] / per_round
-        periods = np.clip(2 ** np.ceil(np.log2(wait)), 1, self._cycle)
-        self._falling_periods = -periods
+        rows = task.rows[ids]
+        kept = task.vocabulary.keep[rows]
         rates = np.broadcast_to(task.rates.get(INPUTS, 1), len(task.vocabulary))[rows]
-        updates = (np.maximum(per_round * periods, 1) * rates).astype(np.float32)
+        self._ids, self._updates_per_token = ids, (kept * rates).astype(np.float32)
+        self._counts = np.zeros(len(corpus.counts), np.int32)
 
         keys, size = task.vocabulary.keys, task.config.vector_size
         table, links = link(table, [table.hashing.spell(keys[row]) for row in rows.tolist()])
         table = dataclasses.replace(table, vectors=np.require(table.vectors, np.float32, ["C", "A", "W"]))
         keep_table(weights, table)
         release_freed_memory()
-        last_vectors, last_parts = (filled_rows(len(rows), size, 0) for _ in range(2))
-        self._words = Words(weights[INPUTS], rows, table.vectors, *links, updates, last_vectors, last_parts)
+        self._words = Words(weights[INPUTS], rows, table.vectors, *links, filled_rows(len(rows), size, 0))
+        # Pages that no round reaches cost nothing.
+        self._starting_vectors = filled_rows(len(rows), size, None)
         reach = task.config.reach(corpus.longest_sentence)
-        self._gauge = CurvatureGauge(task.config, weights.matrices, rows, counts, reach)
+        self._gauge = CurvatureGauge(task.config, weights.matrices, rows, corpus.counts[ids] * kept, reach)
         self._kernels = subword_kernels(size)
-        self._on_threads(functools.partial(self._kernels.compose, self._words, 0.0), 0)
+        self._all_words = Round(np.arange(len(rows)), self._updates_per_token, NO_ROWS)
+        self._compose(self._all_words, moves=0.0)
 
     def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
         tally = Tally()
@@ -124,54 +121,64 @@ class SubwordSession:
             start, stop = steps.start + tally.steps, min(self.steps * number // self._rounds, steps.stop)
             if start >= stop:
                 continue
+            round = self._round_of(epoch, range(start, stop))
+            self._compose(round)
             tally = tally.plus(self._session.train(epoch, range(start, stop), math.inf))
-            self._session.update_weights()
-            # The turn comes for each period that divides the round's number.
-            longest = self._cycle if stop == steps.stop else math.gcd(number, self._cycle)
-            self._share(longest, epoch.part(start / self.steps, 1).first_rate)
-            if longest == self._cycle and time.monotonic() > deadline:
-                break
+            self._spread(round, epoch.part(start / self.steps, 1).first_rate)
+            if stop == steps.stop or number % self._cycle == 0:
+                self._compose(self._all_words)
+                if time.monotonic() > deadline:
+                    break
         return tally
 
     def update_weights(self) -> None:
-        """They are current after each round."""
+        """They are current after each cycle."""
 
-    def _share(self, longest_period: int, rate: float) -> None:
-        first = int(self._falling_periods.searchsorted(-longest_period))
+    def _round_of(self, epoch: Epoch, steps: range) -> Round:
+        self._counts.fill(0)
+        for ids in self._session.ids_of(epoch, steps):
+            count_ids(ids, self._counts)
+        counts = self._counts[self._ids]
+        words = np.flatnonzero(counts)
+        updates = np.maximum(counts[words] * self._updates_per_token[words], 1, dtype=np.float32)
+        return Round(words, updates, self._starting_vectors)
+
+    def _compose(self, round: Round, moves: float = 1.0) -> None:
+        self._on_threads(functools.partial(self._kernels.compose, self._words, round, moves), round)
+
+    def _spread(self, round: Round, rate: float) -> None:
         curvature, share = self._gauge.measure(rate), self._config.ngram_share
 
-        def spread(first: int, threads: int) -> None:
+        def spread(thread: int, threads: int) -> None:
             scratch = filled_rows(1, self._config.vector_size, None)
-            self._kernels.spread(self._words, curvature, share, scratch, first, threads)
+            self._kernels.spread(self._words, round, curvature, share, scratch, thread, threads)
 
-        self._on_threads(spread, first)
-        self._on_threads(functools.partial(self._kernels.compose, self._words, 1.0), first)
+        self._on_threads(spread, round)
 
-    def _on_threads(self, kernel: Callable[[int, int], None], first: int) -> None:
-        useful = max(1, (len(self._words.input_rows) - first) // LEAST_WORDS_PER_THREAD)
-        threads = cores_for(min(self._workers or useful, useful)) if useful > 1 else 1
+    def _on_threads(self, kernel: Callable[[int, int], None], round: Round) -> None:
+        useful = max(1, len(round.words) // LEAST_WORDS_PER_THREAD)
+        threads = cores_for(min(self._workers or useful, useful))
 
         def work(thread: int, _stop: object) -> None:
-            kernel(first + thread * BLOCK, threads)
+            kernel(thread, threads)
 
         if threads == 1:
-            kernel(first, 1)
+            kernel(0, 1)
         else:
             run_on_threads([functools.partial(work, thread) for thread in range(threads)])
 
 
-def _trained_words(corpus: CountedCorpus, task: Task) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of the corpus's words that are not locked, and how often an epoch trains each.
+def _trained_ids(corpus: CountedCorpus, task: Task) -> np.ndarray:
+    """Of the corpus's words that the vocabulary has and that are not locked.
 
     They come rarest first: the frequent words know best, and so have the last say on shared n-grams. Words
     that the corpus lacks keep their vectors, and a small call costs only what its words do.
     """
-    rows, counts = task.known_rows, corpus.counts[task.rows != NEW]
-    counts = counts * task.vocabulary.keep[rows]
+    ids = np.flatnonzero(task.rows != NEW)
+    rows = task.rows[ids]
+    counts = corpus.counts[ids] * task.vocabulary.keep[rows]
     is_trained = (counts > 0) & (np.broadcast_to(task.locks, len(task.vocabulary))[rows] != 0)
-    rows, counts = rows[is_trained], counts[is_trained]
-    order = np.lexsort((-rows, counts))
-    return rows[order], counts[order]
+    return ids[is_trained][np.lexsort((-rows[is_trained], counts[is_trained]))]
 
 
 def _check_table(table: NgramTable, config: SubwordConfig) -> None:

@@ -2,7 +2,10 @@
 
 import contextlib
 import functools
+from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from wordkiln._core import machine
 from wordkiln._core.pages import release_pages
@@ -66,6 +69,11 @@ class ThreadSession:
             tally = train_jobs(trainers, jobs, deadline, watch)
         release_pages(self._plan.tables.ids)
         return tally
+
+    def ids_of(self, epoch: Epoch, steps: range) -> Iterator[np.ndarray]:
+        """The corpus's tokens that these steps train."""
+        for job in (self._plan.jobs.job(epoch, step) for step in steps):
+            yield self._plan.tables.ids[job.start : job.stop]
 
     def update_weights(self) -> None:
         """The threads train them where they lie."""
