@@ -56,7 +56,9 @@ class Rig:
         return int(words[position]), [int(words[other]) for other in range(first, end) if other != position]
 
     def negatives(self, position):
-        drawn, syn1neg = self.trainer.scratch.negatives, self.trainer.matrices.syn1neg
+        negatives = self.trainer.scratch.negatives
+        uses = slice(position, position + self.config.negative * negatives.lag, negatives.lag)
+        syn1neg = self.trainer.matrices.syn1neg
 
         def row_at(address):
             for rows in syn1neg.copies, syn1neg.rows:
@@ -64,4 +66,4 @@ class Rig:
                     return int(address - rows.ctypes.data) // rows.strides[0]
             raise AssertionError("A negative lies outside its matrix.")
 
-        return [row_at(address) for address in drawn.rows[position :: drawn.lag][: self.config.negative]]
+        return [row_at(address) for address in negatives.drawn.rows[uses]]

@@ -10,7 +10,9 @@ from gensim.models import fasttext as gensim_fasttext
 from wordkiln import Corpus, FastText, KeyedVectors, Word2Vec
 from wordkiln.cli import main
 from wordkiln.errors import FormatError, ParameterError
+from wordkiln.method.ngram_links import link
 from wordkiln.method.subword_config import SubwordConfig
+from wordkiln.method.subwords import Hashing, NgramTable
 from wordkiln.models.fasttext import load_facebook_model, load_facebook_vectors, save_facebook_model
 from wordkiln.training import checkpoint, subwords
 
@@ -75,6 +77,26 @@ def test_words_stay_the_mean_of_their_ngrams_and_an_own_row(corpus):
     ngram = model.wv.ngrams.vectors_of(model.wv.ngrams.hashing.ngrams([b"qqq"]).buckets[:1])[0]
     assert np.abs(ngram).max() > 0.05
     np.testing.assert_allclose(model.wv.vectors_vocab[word] - own_before[word], ngram, atol=1e-4)
+
+
+@pytest.mark.parametrize("options", MODES)
+def test_words_that_repeat_an_ngram_stay_as_short_as_the_others(options):
+    text, draw = sentences(9000), random.Random(1)
+    rules = [sign * length for sign in "-_" for length in range(1, 30, 3)]
+    for sentence in text[::10]:
+        sentence[5] = draw.choice(rules)
+    wv = FastText(Corpus(text), **SMALL | options | {"min_n": 1, "max_n": 2, "alpha": 0.05}).wv
+    lengths = np.linalg.norm(wv.vectors, axis=1)
+    assert np.linalg.norm(wv[rules], axis=1).max() < 3 * np.median(lengths)
+
+
+def test_a_words_gain_is_how_far_its_own_links_move_it():
+    table, links = link(NgramTable.empty(Hashing(1, 2, 10**6), 1), [b"ab", b"aaaa", b"abab", None])
+    assert links.gains[:2] == pytest.approx([5 / 6, (4**2 + 3**2 + 2) / 10])
+    for word, gain in enumerate(links.gains):
+        own = slice(*links.starts[word : word + 2])
+        added = np.bincount(links.rows[own], minlength=len(table.vectors))
+        assert added[links.rows[own]] @ links.shares[own] == pytest.approx(gain)
 
 
 def test_without_ngrams_it_is_word2vec(corpus):

@@ -26,8 +26,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every word.
     # Unwind as on Ctrl-C, so that temporary files go and the cursor comes back.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # Imports make many objects and no garbage. These spare the searches among them, and a last one.
-    gc.set_threshold(100_000)
+    # Imports make many objects and no garbage. These spare most searches among them, and a last one.
+    gc.set_threshold(10_000)
     atexit.register(gc.freeze)
     # A warning is one line for the user, without the place in our source that gave it.
     warnings.formatwarning = lambda message, *_, **__: f"warning: {printable(message)}\n"

@@ -131,7 +131,8 @@ def checked_workers(workers: int | None) -> int | None:
 
 
 def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:
-    if type(value) is kind and low <= value < high:  # Each call of `train` checks all parameters.
+    is_plain = type(value) is kind
+    if is_plain and low <= value < high:  # The quick way, since each call of `train` checks all parameters.
         return value
     # gensim's scripts write sg=True and negative=False.
     is_of_kind = is_whole_number(value) or isinstance(value, bool | np.bool_)

@@ -1,7 +1,6 @@
 """A model's parameters, which scripts set as plain attributes."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,6 @@ from wordkiln.method.config import Config, checked_workers, completed
 from wordkiln.method.rates import default_epochs
 
 
-@functools.cache
 def parameter_names(config_class: type[Config]) -> tuple[str, ...]:
     return *(field.name for field in dataclasses.fields(config_class)), "workers"
 

@@ -26,7 +26,7 @@ from wordkiln.method.subwords import NgramTable
 from wordkiln.method.vocabulary import NEW
 from wordkiln.method.weights import INPUTS, NO_ROWS, Weights, filled_rows
 from wordkiln.progress import Progress
-from wordkiln.training.backend import Backend, Session
+from wordkiln.training.backend import Session
 from wordkiln.training.schedule import Epoch
 from wordkiln.training.task import CountedCorpus, Tally, Task
 from wordkiln.training.threads.backend import ThreadBackend, ThreadSession
