@@ -1,5 +1,6 @@
 """Workers and clients that die, and clusters that cannot do the work."""
 
+import gc
 import os
 import socket
 import subprocess
@@ -35,11 +36,20 @@ def processes():
         yield client
 
 
+@pytest.fixture
+def no_automatic_collections():
+    """As in a program that now only waits."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
 def await_release(client):
     wait_until(lambda: not any(client.run(lambda dask_worker: len(dask_worker.state.tasks)).values()))
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.usefixtures("no_automatic_collections")
 def test_a_worker_killed_in_the_middle_of_an_epoch_has_its_work_redone_once(processes, corpus, monkeypatch):
     unbroken, counter, losses = Word2Vec(corpus, client=processes, **SMALL), Watcher(), []
     monkeypatch.setattr(
@@ -57,6 +67,7 @@ def test_a_worker_killed_in_the_middle_of_an_epoch_has_its_work_redone_once(proc
     assert model.losses[0] == unbroken.losses[0]
     assert model.losses[-1] < 1.05 * unbroken.losses[-1]
     assert topic_purity(model.wv) == 1
+    await_release(processes)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")

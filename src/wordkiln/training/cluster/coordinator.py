@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import importlib
 import logging
 import time
@@ -92,9 +93,12 @@ class Coordinator:
 
     def retry(self, work: Callable[[], Result]) -> Result:
         """Do `work` again whenever it loses a worker or a connection."""
-        for _ in range(MOST_TRIES):
+        for failures in range(MOST_TRIES):
             with contextlib.suppress(WorkerLostError):
-                return work()
+                result = work()
+                if failures:  # Their tracebacks are cycles that would keep this object, and so the workers.
+                    gc.collect()
+                return result
         raise ClusterError(
             f"Workers were lost {MOST_TRIES} times over the same work. See their logs: they may lack memory."
         )
