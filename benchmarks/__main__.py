@@ -1,4 +1,4 @@
-"""Rewrite the tables in docs/: python -m benchmarks DATA [SUITE...]"""
+"""Rewrite tables in docs/: python -m benchmarks DATA [SUITE...]. With no suite, those of performance.md."""
 
 import importlib
 import re
@@ -22,9 +22,8 @@ def write_table(suite, rows):
 
 
 def main(data, *suites):
-    for suite in suites or re.findall(
-        r"<!-- (?!end)(\w+) -->", "".join(page.read_text("utf-8") for page in PAGES)
-    ):
+    listed = re.findall(r"<!-- (?!end)(\w+) -->", (DOCS / "performance.md").read_text("utf-8"))
+    for suite in suites or listed:
         write_table(suite, run_suite(suite, Path(data).resolve()))
 
 

@@ -16,10 +16,11 @@ from benchmarks.tasks import read_lines
 from benchmarks.trainers import THREADS
 from wordkiln import KeyedVectors
 
-HEADER = ["walks", "program", "seconds", "times ours", "peak MB", "micro-F1"]
-SPLITS = 3
+HEADER = ["walks", "program", "seconds", "times the first", "peak MB", "micro-F1"]
+SPLITS = 10
 # PecanPy's defaults.
 TRAINING = "--sg", 1, "--vector-size", 128, "--window", 10, "--epochs", 1, "--workers", THREADS
+LONG_AND_SLOW = "--count", 80, "--length", 40, "--epochs", 5, "--alpha", 0.0035, "--sample", 3e-5
 
 
 def micro_f1(data, vectors):
@@ -60,10 +61,10 @@ def run(data, scratch):
         return [walks, program, *figures]
 
     ours(data, vectors, "--count", 1)  # Fills the compile cache.
-    timing = ours(data, vectors, "--q", 0.5)
-    rows = [
-        row("10 of 80, `q=0.5`", "wordkiln", timing),
+    timing = ours(data, vectors, "--q", 0.5, "--no-adaptive")
+    return [
+        row("10 of 80, `q=0.5`", "wordkiln, `adaptive=False`", timing),
+        row("", "wordkiln", ours(data, vectors, "--q", 0.5), timing.seconds),
         row("", "PecanPy", pecanpy(data, vectors), timing.seconds),
+        row("80 of 40", "wordkiln, long and slow", ours(data, vectors, *LONG_AND_SLOW)),
     ]
-    ours(data, vectors, "--count", 80, "--length", 40, "--alpha", 0.007)
-    return [*rows, ["80 of 40, `alpha=0.007`", "wordkiln", "", "", "", f"{micro_f1(data, vectors):.1f}"]]

@@ -1,4 +1,4 @@
-"""fastText without subwords and the PyPI build of word2vec.c, beside gensim and wordkiln.
+"""fastText without subwords and the PyPI build of word2vec.c, beside wordkiln.
 
 They need a C compiler, so they are installed apart: see docs/performance.md.
 """
@@ -32,14 +32,9 @@ with open(output, "wb") as out:
 
 def runs(corpus, scratch, parameters):
     """(trainer, run, vectors) for each, ours first."""
-    from gensim.models import Word2Vec
-
     sg, epochs, vectors = parameters["sg"], parameters["epochs"], scratch / "vectors.bin"
     trainers.warm_up(scratch, parameters)
     yield "wordkiln", *trainers.wordkiln(corpus, scratch, parameters)
-    timing = trainers.gensim(corpus, scratch, parameters, "lists")
-    Word2Vec.load(str(scratch / "gensim.model")).wv.save_word2vec_format(vectors, binary=True)
-    yield "gensim", timing, vectors
     yield (
         "fastText",
         run_command([PROGRAMS / "python", "-c", FASTTEXT, corpus, sg, epochs, THREADS, vectors]),

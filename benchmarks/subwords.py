@@ -1,9 +1,12 @@
 """Subwords beside fastText and gensim, all with fastText's default parameters, and opening a .bin file.
 
+One of those has no option: it draws negatives by the root of their counts, which is `ns_exponent=0.5`.
 fastText needs a C compiler, so it is installed apart: see docs/performance.md.
 """
 
+import dataclasses
 import itertools
+import statistics
 
 import numpy as np
 
@@ -25,7 +28,7 @@ fasttext.train_unsupervised(corpus, "skipgram" if int(sg) else "cbow", **options
 GENSIM = """
 import sys, gensim
 corpus, sg, epochs, threads, output = sys.argv[1:]
-model = gensim.models.FastText(sg=int(sg), alpha=0.05, sample=1e-4, workers=int(threads))
+model = gensim.models.FastText(sg=int(sg), alpha=0.05, sample=1e-4, ns_exponent=0.5, workers=int(threads))
 model.build_vocab(corpus_file=corpus)
 if int(epochs):
     model.train(corpus_file=corpus, total_words=model.corpus_total_words, epochs=int(epochs))
@@ -45,7 +48,8 @@ def english_slice(data, scratch):
 
 def run_wordkiln(corpus, sg, epochs, output, min_n=3, max_n=6):
     flags = f"--alpha=0.05 --sample=1e-4 --sg={sg} --epochs={epochs} --min-n={min_n} --max-n={max_n}"
-    return run_cli("train", corpus, "-o", output, "--subwords", f"--workers={THREADS}", *flags.split())
+    flags += f" --ns-exponent=0.5 --subwords --workers={THREADS}"
+    return run_cli("train", corpus, "-o", output, *flags.split())
 
 
 def run_fasttext(corpus, sg, epochs, output, *lengths):
@@ -56,21 +60,28 @@ def run_gensim(corpus, sg, epochs, output):
     return run_python(GENSIM, corpus, sg, epochs, THREADS, output)
 
 
-def training_rows(corpus, scratch, name):
-    """The others take minutes, so they run for no epoch and for one, and the difference counts five times."""
-    sg = ARCHITECTURES[name]
-    run_wordkiln(corpus, sg, 1, scratch / "ours.kiln")  # Fills the compile cache.
-    ours = run_wordkiln(corpus, sg, EPOCHS, scratch / "ours.kiln")
+def whole(train, corpus, sg, output):
+    return train(corpus, sg, EPOCHS, output)
+
+
+def from_one_epoch(train, corpus, sg, output):
+    """Where a rival would take many minutes: the time that one epoch adds to none counts five times."""
+    idle, one = (train(corpus, sg, epochs, output) for epochs in (0, 1))
+    return dataclasses.replace(one, seconds=idle.seconds + EPOCHS * (one.seconds - idle.seconds))
+
+
+def training_rows(work, corpus, sg, scratch, measure):
+    """wordkiln runs before, between and after the others, and its median counts."""
+    output = scratch / "ours.kiln"
+    run_wordkiln(corpus, sg, 1, output)  # Fills the compile cache.
+    ours, rivals = [whole(run_wordkiln, corpus, sg, output)], {}
     for rival, train in ("fastText", run_fasttext), ("gensim", run_gensim):
-        idle, one = (train(corpus, sg, epochs, scratch / "theirs") for epochs in (0, 1))
-        yield Row(
-            f"{name}, 5M words",
-            ours.seconds,
-            idle.seconds + EPOCHS * (one.seconds - idle.seconds),
-            "s",
-            rival,
-        )
-        yield Row("peak memory", ours.peak_mb, one.peak_mb, "MB", rival)
+        rivals[rival] = measure(train, corpus, sg, scratch / "theirs")
+        ours.append(whole(run_wordkiln, corpus, sg, output))
+    for rival, theirs in rivals.items():
+        yield Row(work, statistics.median(run.seconds for run in ours), theirs.seconds, "s", rival)
+    rival = min(rivals, key=lambda name: rivals[name].peak_mb)
+    yield Row("peak memory", max(run.peak_mb for run in ours), rivals[rival].peak_mb, "MB", rival)
 
 
 def write_large_file(path, words=2_000_000, size=84):
@@ -93,8 +104,8 @@ def opening_rows(scratch):
 
 
 def run(data, scratch):
-    corpus = english_slice(data, scratch)
-    return [
-        *(row for name in ARCHITECTURES for row in training_rows(corpus, scratch, name)),
-        *opening_rows(scratch),
-    ]
+    texts = ("5M", english_slice(data, scratch), whole), ("17M", data / "wiki-en.txt", from_one_epoch)
+    rows = []
+    for (words, corpus, measure), (name, sg) in itertools.product(texts, ARCHITECTURES.items()):
+        rows += training_rows(f"{name}, {words} words", corpus, sg, scratch, measure)
+    return [*rows, *opening_rows(scratch)]

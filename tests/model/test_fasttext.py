@@ -106,7 +106,7 @@ def test_without_ngrams_it_is_word2vec(corpus):
 
 @pytest.mark.parametrize(("is_update", "options"), [(False, {}), (True, {"add_outputs": True})])
 def test_a_checkpoint_resumes_to_the_same_bits(corpus, tmp_path, monkeypatch, options, is_update):
-    monkeypatch.setattr(subwords, "ROUNDS_PER_CYCLE", {"cbow": 2, "skip-gram": 2})
+    monkeypatch.setattr(subwords, "ROUNDS_PER_CYCLE", 2)
     monkeypatch.setattr(subwords, "MOST_CYCLE_TOKENS", 30_000)
     monkeypatch.setattr(checkpoint, "INTERVAL_SECONDS", 0)
     start = FastText(sentences(500, endings=["ax", "o"]) if is_update else None, **SMALL | options)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln._core.arithmetic import ceil_div
+from wordkiln._core.arithmetic import ceil_div, round_up
 from wordkiln._core.machine import cores_for
 from wordkiln._core.parallel import run_on_threads
 from wordkiln.corpus.encoding.encoder import release_freed_memory
@@ -32,9 +32,9 @@ from wordkiln.training.task import CountedCorpus, Tally, Task
 from wordkiln.training.threads.backend import ThreadBackend, ThreadSession
 
 # A round's words are composed before it, and spread after it. At a cycle's end all words are composed.
-ROUNDS_PER_CYCLE = {"cbow": 16, "skip-gram": 32}
+ROUNDS_PER_CYCLE = 12
 # Checkpoints fall between cycles.
-MOST_CYCLE_TOKENS = 200_000_000
+MOST_CYCLE_TOKENS = 100_000_000
 # Threads wait for each other after each round, and small jobs keep that wait short.
 JOB_TOKENS = 20_000
 LEAST_WORDS_PER_THREAD = 1000
@@ -92,8 +92,7 @@ class SubwordSession:
         assert isinstance(task.config, SubwordConfig)
         self.steps, self._session = session.steps, session
         self._config, self._workers = task.config, task.workers
-        self._cycle = ROUNDS_PER_CYCLE[task.config.architecture]
-        self._rounds = self._cycle * max(1, ceil_div(int(corpus.counts.sum()), MOST_CYCLE_TOKENS))
+        self._rounds = ROUNDS_PER_CYCLE * max(1, ceil_div(int(corpus.counts.sum()), MOST_CYCLE_TOKENS))
 
         rows = task.rows[ids]
         kept = task.vocabulary.keep[rows]
@@ -118,14 +117,14 @@ class SubwordSession:
     def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
         tally = Tally()
         for number in range(1, self._rounds + 1):
-            start, stop = steps.start + tally.steps, min(self.steps * number // self._rounds, steps.stop)
+            start, stop = steps.start + tally.steps, min(self._end_of(number), steps.stop)
             if start >= stop:
                 continue
             round = self._round_of(epoch, range(start, stop))
             self._compose(round)
             tally = tally.plus(self._session.train(epoch, range(start, stop), math.inf))
             self._spread(round, epoch.part(start / self.steps, 1).first_rate)
-            if stop == steps.stop or number % self._cycle == 0:
+            if stop == steps.stop or number % ROUNDS_PER_CYCLE == 0:
                 self._compose(self._all_words)
                 if time.monotonic() > deadline:
                     break
@@ -133,6 +132,11 @@ class SubwordSession:
 
     def update_weights(self) -> None:
         """They are current after each cycle."""
+
+    def _end_of(self, round_number: int) -> int:
+        """If it has enough steps, each thread gets equally many, so that none waits for another's last."""
+        threads = max(1, min(self._session.threads, self.steps // self._rounds))
+        return round_up(self.steps * round_number // self._rounds, threads)
 
     def _round_of(self, epoch: Epoch, steps: range) -> Round:
         self._counts.fill(0)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from wordkiln._core.parallel import uninterrupted
-from wordkiln.method.weights import CACHE_LINE_FLOATS, NO_ROWS, padded_rows, padded_width
+from wordkiln.method.weights import CACHE_LINE_FLOATS, NO_ROWS, filled_rows, padded_width
 from wordkiln.training.threads.plan import ThreadState
 
 MOST_BYTES = 8 << 20
@@ -60,9 +60,10 @@ def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable
 
 def stand_in(matrix: np.ndarray, tokens: int) -> np.ndarray:
     """An aligned copy of as many rows as work on `tokens` tokens repays."""
-    staged = padded_rows(_rows_worth_staging(matrix, tokens), matrix.shape[1])
-    if len(staged):
-        staged[:, : matrix.shape[1]] = matrix[: len(staged)]
+    if not (rows := _rows_worth_staging(matrix, tokens)):
+        return NO_ROWS
+    staged = filled_rows(rows, padded_width(matrix.shape[1]), None)  # The padding is never read.
+    staged[:, : matrix.shape[1]] = matrix[:rows]
     return staged
 
 
