@@ -12,7 +12,7 @@ from wordkiln._core.parallel import map_in_order, run_on_threads, uninterrupted
 
 @pytest.fixture(autouse=True)
 def no_thread_is_left(monkeypatch):
-    monkeypatch.setattr(parallel, "allowed_cores", lambda: 4)
+    monkeypatch.setattr(parallel, "available_cores", lambda: 4)
     before, handler = threading.enumerate(), signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, handler)

@@ -135,8 +135,8 @@ def test_the_extra_is_named(write, monkeypatch):
 
 
 def test_calls_run_in_other_processes_and_their_errors_are_raised_here(monkeypatch):
-    for name in ("processes.available_cores", "parallel.allowed_cores"):
-        monkeypatch.setattr(f"wordkiln._core.{name}", lambda: 2)
+    for module in ("processes", "parallel"):
+        monkeypatch.setattr(f"wordkiln._core.{module}.available_cores", lambda: 2)
     with map_in_processes(os.getpid, [()] * 12, 2) as results:
         assert set(results) - {os.getpid()}
     with pytest.raises(ValueError, match="'x'"), map_in_processes(int, list("1234x6"), 2) as results:

@@ -15,6 +15,7 @@ from wordkiln.method.subword_config import SubwordConfig
 from wordkiln.method.subwords import Hashing, NgramTable
 from wordkiln.models.fasttext import load_facebook_model, load_facebook_vectors, save_facebook_model
 from wordkiln.training import checkpoint, subwords
+from wordkiln.training.task import Task
 
 SMALL = {"vector_size": 17, "compute_loss": True, "min_count": 1, "workers": 1, "epochs": 2, "bucket": 50_000}
 MODES = [{}, {"sg": 1}, {"hs": 1}, {"sg": 1, "hs": 1}]
@@ -97,6 +98,14 @@ def test_a_words_gain_is_how_far_its_own_links_move_it():
         own = slice(*links.starts[word : word + 2])
         added = np.bincount(links.rows[own], minlength=len(table.vectors))
         assert added[links.rows[own]] @ links.shares[own] == pytest.approx(gain)
+
+
+def test_a_word_has_the_same_rate_as_a_negative_in_a_text_that_lacks_it(corpus):
+    model = FastText(**SMALL)
+    model.build_vocab(corpus)
+    texts = corpus.encoded(), Corpus(sentences(20, TOPICS[:1])).encoded()
+    whole, part = (Task.of(text, model.config, model.vocabulary, model.weights).rates for text in texts)
+    assert np.array_equal(whole["syn1neg"], part["syn1neg"])
 
 
 def test_without_ngrams_it_is_word2vec(corpus):

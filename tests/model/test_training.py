@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 from corpora import MODES, topic_purity, topic_sentences, write_lines
 
@@ -79,6 +80,15 @@ def test_one_worker_gives_the_same_bits_in_every_process(tmp_path):
     ]
     assert printed.stdout.split() == here
     assert Word2Vec(SENTENCES, workers=1, seed=2, **SMALL).wv.vectors.tobytes().hex() != here[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems may put off the release")
+def test_a_mapped_corpus_does_not_stay_in_resident_memory(tmp_path):
+    Corpus(topic_sentences(40_000)).encoded().save(path := tmp_path / "topics.corpus")
+    corpus = Corpus(path).encoded()
+    Word2Vec(corpus, vector_size=17, compute_loss=True, epochs=1)
+    [mapped] = (each for each in psutil.Process().memory_maps() if each.path == str(path))
+    assert mapped.rss < corpus.ids.nbytes / 4
 
 
 def test_two_models_train_at_once():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from wordkiln import KeyedVectors
+from wordkiln.method.search import row_norms
 from wordkiln.vectors import norms
 
 
@@ -117,3 +118,8 @@ def test_where_reference_counts_prove_nothing_the_lengths_are_never_kept(wv, mon
     assert_current(wv)
     held *= 7
     assert_current(wv)
+
+
+def test_the_lengths_of_many_rows_are_measured_in_parts():
+    vectors = np.random.default_rng(0).random((250_001, 3), np.float32)
+    np.testing.assert_allclose(row_norms(vectors), np.linalg.norm(vectors, axis=1), rtol=1e-6)

@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
-from wordkiln._core.machine import allowed_cores
+from wordkiln._core.machine import allowed_cores, available_cores
 
 MOST_THREADS = 8
 """Of an ordered map. One thread feeds it and takes its results, so more would only hold more memory."""
@@ -23,14 +23,20 @@ Result = TypeVar("Result")
 
 
 def map_in_order(
-    function: Callable[..., Result], calls: Iterable[tuple[Any, ...]], workers: int | None = None
+    function: Callable[..., Result],
+    calls: Iterable[tuple[Any, ...]],
+    workers: int | None = None,
+    *,
+    is_brief: bool = False,
 ) -> contextlib.closing[Generator[Result, None, None]]:
     """A context manager over `function(*call)` for each of `calls`, in their order.
 
     `calls` is read lazily, on the calling thread. A single call starts no thread, and no thread outlives the
-    block.
+    block. Work that `is_brief` and holds no memory ignores a container's CPU quota, which is slow to read.
     """
-    return contextlib.closing(_map(function, iter(calls), workers))
+    return contextlib.closing(
+        _map(function, iter(calls), workers, allowed_cores if is_brief else available_cores)
+    )
 
 
 def run_on_threads(
@@ -76,13 +82,15 @@ def uninterrupted(function: Callable[[], Result]) -> Result:
 
 
 def _map(
-    function: Callable[..., Result], calls: Iterator[tuple[Any, ...]], workers: int | None
+    function: Callable[..., Result],
+    calls: Iterator[tuple[Any, ...]],
+    workers: int | None,
+    cores: Callable[[], int],
 ) -> Generator[Result, None, None]:
     threads = min(workers if workers and workers > 0 else MOST_THREADS, MOST_THREADS)
     if threads > 1:
         first = list(itertools.islice(calls, 2))
-        # Reading a container's quota takes longer than many a map, and a few threads too many do no harm.
-        threads = min(threads, allowed_cores()) if len(first) > 1 else 1
+        threads = min(threads, cores()) if len(first) > 1 else 1
         calls = itertools.chain(iter(first), calls)
         del first  # Calls can be large.
     if threads > 1:

@@ -262,7 +262,7 @@ def _digest(data: np.ndarray, release: bool) -> str:
             release_pages(block)
         return digest
 
-    with map_in_order(digest_block, zip(range(0, len(data), _BLOCK_BYTES))) as digests:
+    with map_in_order(digest_block, zip(range(0, len(data), _BLOCK_BYTES)), is_brief=True) as digests:
         return xxhash.xxh3_64_hexdigest(b"".join(digests))
 
 

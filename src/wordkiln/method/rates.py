@@ -7,7 +7,7 @@ import numpy as np
 
 from wordkiln._core.arithmetic import ceil_div
 from wordkiln.method.config import Config
-from wordkiln.method.subword_rates import subword_output_rates
+from wordkiln.method.subword_rates import subword_rates
 from wordkiln.method.vocabulary import Vocabulary
 
 # A row that is trained this often in its life learns at the schedule's rate, and a rarer one faster.
@@ -91,9 +91,9 @@ def row_rates(config: Config, vocabulary: Vocabulary, lesson: Lesson) -> dict[st
     """By the name of the matrix. One value may stand for all rows, and a matrix that is not named has 1."""
     rates = {"positions": np.array([POSITION_RATE])}
     if config.adaptive and config.has_ngrams:
-        updates = frequencies(vocabulary).words[lesson.rows] * (lesson.passes + config.epochs)
-        usual, own = subword_output_rates(config, updates)
-        rates["syn1neg"] = _for_all_words(len(vocabulary), lesson, own, usual)
+        # Absent words too: they are drawn as negatives, and must be pushed as hard as they are pulled.
+        passes = _for_all_words(len(vocabulary), lesson, lesson.passes, lesson.typical_passes)
+        rates |= subword_rates(config, frequencies(vocabulary).words * (passes + config.epochs))
     elif config.adaptive:
         rates |= _adaptive_rates(config, frequencies(vocabulary), lesson)
     # The draws for one target all see the output as it was before any of them, and so would overshoot.
@@ -129,10 +129,10 @@ def _adaptive_rates(config: Config, counted: Frequencies, lesson: Lesson) -> dic
 
 
 def _for_all_words(words: int, lesson: Lesson, own: np.ndarray, usual: float = 1) -> np.ndarray:
-    """Only the lesson's words have rates of their `own`, so a small call computes few."""
-    rates = np.full(words, usual, np.float32)
-    rates[lesson.rows] = own
-    return rates
+    """Only the lesson's words have values of their `own`, so a small call computes few."""
+    values = np.full(words, usual, np.float32)
+    values[lesson.rows] = own
+    return values
 
 
 def _paces(config: Config, context: float) -> tuple[float, float]:

@@ -23,7 +23,8 @@ def row_norms(vectors: np.ndarray) -> np.ndarray:
     vectors = as_real(vectors)
     if vectors.ndim == 2 and len(vectors) > _ROWS_ON_ONE_THREAD:
         starts = range(0, len(vectors), _ROWS_ON_ONE_THREAD)
-        with map_in_order(row_norms, ((vectors[i : i + _ROWS_ON_ONE_THREAD],) for i in starts)) as parts:
+        calls = ((vectors[start : start + _ROWS_ON_ONE_THREAD],) for start in starts)
+        with map_in_order(row_norms, calls, is_brief=True) as parts:
             return np.concatenate(list(parts))
     return np.sqrt((vectors[..., None, :] @ vectors[..., :, None])[..., 0, 0])  # NumPy 1 has no vecdot.
 

@@ -11,12 +11,9 @@ OUTPUT_SHARE = {"cbow": 0.5, "skip-gram": 0.35}
 MOST_ALPHA = 0.05
 
 
-def subword_output_rates(config: Config, updates: np.ndarray) -> tuple[float, np.ndarray]:
-    """The usual rate, and those of words that are trained `updates` times in all.
-
-    The inputs have none: the n-grams already pool what rare ones learn.
-    """
+def subword_rates(config: Config, updates: np.ndarray) -> dict[str, np.ndarray]:
+    """For words that are trained `updates` times in all. The n-grams already pool what rare inputs learn."""
     kind = config.architecture
     boosts = np.clip(np.sqrt(ENOUGH_UPDATES[kind] / updates), 1, MOST_RATE[kind])
     boosts = np.maximum(boosts * min(1.0, MOST_ALPHA / config.alpha), 1)
-    return OUTPUT_SHARE[kind], boosts * OUTPUT_SHARE[kind]
+    return {"syn1neg": boosts * OUTPUT_SHARE[kind]}

@@ -30,6 +30,7 @@ from wordkiln.training.backend import Session
 from wordkiln.training.schedule import Epoch
 from wordkiln.training.task import CountedCorpus, Tally, Task
 from wordkiln.training.threads.backend import ThreadBackend, ThreadSession
+from wordkiln.training.threads.plan import LEAST_RATE
 
 # A round's words are composed before it, and spread after it. At a cycle's end all words are composed.
 ROUNDS_PER_CYCLE = 12
@@ -151,7 +152,7 @@ class SubwordSession:
         self._on_threads(functools.partial(self._kernels.compose, self._words, round, moves), round)
 
     def _spread(self, round: Round, rate: float) -> None:
-        curvature, share = self._gauge.measure(rate), self._config.ngram_share
+        curvature, share = self._gauge.measure(max(rate, LEAST_RATE)), self._config.ngram_share
 
         def spread(thread: int, threads: int) -> None:
             scratch = filled_rows(1, self._config.vector_size, None)

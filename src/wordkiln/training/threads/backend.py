@@ -71,7 +71,7 @@ class ThreadSession:
         return tally
 
     def ids_of(self, epoch: Epoch, steps: range) -> Iterator[np.ndarray]:
-        """The corpus's tokens that these steps train."""
+        """The tokens that these steps predict. A few beyond each part's ends serve as context too."""
         for job in (self._plan.jobs.job(epoch, step) for step in steps):
             yield self._plan.tables.ids[job.start : job.stop]
 
