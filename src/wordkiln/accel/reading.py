@@ -115,6 +115,9 @@ def _without_collections() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if not gc.get_freeze_count():  # This pair files the new objects as old, so no collection is due.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 
