@@ -6,7 +6,7 @@ import pytest
 from corpora import topic_purity, topic_sentences
 from graded import graded_score, graded_sentences
 
-from wordkiln import Word2Vec
+from wordkiln import Corpus, Word2Vec
 
 SMALL = {"vector_size": 17, "workers": 1, "sample": 0, "epochs": 3}
 both_rules = pytest.mark.parametrize("adaptive", [True, False])
@@ -59,9 +59,11 @@ def test_skip_gram_on_walks_skips_a_pair_with_an_extreme_score(adaptive):
 
 def test_threads_do_not_slow_a_short_runs_learning(monkeypatch):
     monkeypatch.setattr("wordkiln._core.machine.available_cores", lambda: 8)
-    text = graded_sentences() * 7
-    one, many = (
-        graded_score(Word2Vec(text, vector_size=17, epochs=1, adaptive=False, workers=workers).wv)
-        for workers in (1, 8)
-    )
+    text = Corpus(graded_sentences() * 7).encoded()
+
+    def score(workers):
+        return graded_score(Word2Vec(text, vector_size=17, epochs=1, adaptive=False, workers=workers).wv)
+
+    # The threads take turns differently in each run.
+    one, many = score(1), np.median([score(8) for _ in range(7)])
     assert many > one - 0.02
