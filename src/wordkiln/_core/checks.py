@@ -12,8 +12,6 @@ StrPath = str | os.PathLike[str]
 
 def is_whole_number(value: object) -> bool:
     """True for 5, `np.int64(5)` and 5.0, since people write 1e6. False for True, 5.5, NaN and "5"."""
-    if type(value) is int:  # The abstract classes are slow to ask.
-        return True
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         return False
     return isinstance(value, numbers.Integral) or float(value).is_integer()

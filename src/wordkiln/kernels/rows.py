@@ -102,9 +102,11 @@ def locate(size: int, matrix: Matrix, words: np.ndarray, count: int, located: Lo
         located.rates[index] = of_row(matrix.rates, words[index])
 
 
-@row_intrinsic
-def prefetch_row(simd: Simd, address: ir.Value) -> None:
+def prefetch(simd: Simd, address: ir.Value) -> None:
     simd.prefetch(address, min(simd.size, MOST_PREFETCHED_FLOATS))
+
+
+prefetch_row = row_intrinsic(prefetch)
 
 
 @row_intrinsic

@@ -18,7 +18,7 @@ from numba import uint64
 
 from wordkiln._core.jit import entry
 from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic
-from wordkiln.kernels.rows import MOST_PREFETCHED_FLOATS
+from wordkiln.kernels.rows import prefetch
 from wordkiln.kernels.simd import I64, Lanes, Simd, Strip
 from wordkiln.method.curvature import Curvature
 
@@ -49,7 +49,7 @@ class Round(NamedTuple):
 
     words: np.ndarray
     updates: np.ndarray
-    """How often the round trains each, times its rate."""
+    """How often the round trains each."""
     starting_vectors: np.ndarray
     """Each one's vector before the round. It may have more rows, or none if it is not to be filled."""
 
@@ -91,9 +91,6 @@ class Word:
         builder = self.simd.builder
         return builder.select(builder.icmp_signed("<", index, array.length), index, I64(0))
 
-    def prefetch(self, row: ir.Value) -> None:
-        self.simd.prefetch(row, min(self.simd.size, MOST_PREFETCHED_FLOATS))
-
     def part(self, strip: Strip) -> list[Lanes]:
         """What its n-grams add to its vector now."""
         simd, builder, words = self.simd, self.simd.builder, self.words
@@ -103,7 +100,7 @@ class Word:
         with simd.loop(start, stop) as link:
             ahead = builder.add(link, I64(AHEAD))
             ahead = builder.add(ahead, builder.select(builder.icmp_signed("<", ahead, stop), I64(0), gap))
-            self.prefetch(words.ngrams.row(words.ngram_rows[self._below(ahead, words.ngram_rows)]))
+            prefetch(simd, words.ngrams.row(words.ngram_rows[self._below(ahead, words.ngram_rows)]))
             row, share = words.ngrams.row(words.ngram_rows[link]), simd.zero.like(words.shares[link])
             for piece, total in zip(strip, totals, strict=True):
                 total.add(simd.load(row, piece) * share)
@@ -146,7 +143,7 @@ def spread_word(
     # In full, a word that repeats an n-gram would move it further than the word itself has moved.
     passed = gain.like(passed_on) / gain.clip(1, math.inf)
     for row in word.following().rows:
-        word.prefetch(row)
+        prefetch(simd, row)
     products = [simd.total() for _ in range(4)]
     for strip in simd.strips(simd.registers - 2):
         for piece, part in zip(strip, word.part(strip), strict=True):
@@ -182,7 +179,7 @@ def compose_word(simd: Simd, words: Fields, round: Fields, place: ir.Value, move
     word, builder = Word(simd, words, round, place), simd.builder
     vector, last_part = word.rows
     for row in word.following().rows:
-        word.prefetch(row)
+        prefetch(simd, row)
     for strip in simd.strips(simd.registers - 2):
         for piece, part in zip(strip, word.part(strip), strict=True):
             simd.store(vector, piece, simd.load(vector, piece) + (part - simd.load(last_part, piece)) * moves)

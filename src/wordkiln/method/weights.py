@@ -7,6 +7,7 @@ import numpy as np
 
 from wordkiln._core.arithmetic import round_up
 from wordkiln._core.machine import fits_in_memory, memory_bytes
+from wordkiln._core.pages import in_slices
 from wordkiln._core.parallel import map_in_order
 from wordkiln.errors import DivergenceError, LimitError, ParameterError
 from wordkiln.method.config import MOST_WEIGHTED_WINDOW, Config
@@ -15,6 +16,8 @@ from wordkiln.method.vocabulary import Vocabulary, taken
 
 CACHE_LINE_FLOATS = 16
 HUGE_PAGE_FLOATS = 2**19
+# New weights are written in blocks that fit the cache, and between which Ctrl-C is heard.
+BLOCK_FLOATS = 2**19
 MAX_VOCABULARY = 100_000_000
 ROWS_AT_ONCE = 1024
 # Trained weights stay under 100 or so.
@@ -188,15 +191,10 @@ def filled_rows(rows: int, size: int, value: float | None) -> np.ndarray:
     matrix = buffer[start : start + rows * size].reshape(rows, size)
     if value is not None:
         # The system takes longer to supply fresh pages than we to fill them, and can do so on all cores.
-        with map_in_order(np.ndarray.fill, ((block, value) for block in _blocks(matrix))) as filled:
+        calls = ((block, value) for block in in_slices(matrix.reshape(-1), BLOCK_FLOATS))
+        with map_in_order(np.ndarray.fill, calls) as filled:
             list(filled)
     return matrix
-
-
-def _blocks(matrix: np.ndarray) -> list[np.ndarray]:
-    """Parts that fit the cache, and between which Ctrl-C is heard."""
-    floats = matrix.reshape(-1)
-    return [floats[start : start + HUGE_PAGE_FLOATS] for start in range(0, len(floats), HUGE_PAGE_FLOATS)]
 
 
 def padded_width(size: int) -> int:
@@ -213,7 +211,7 @@ def random_vectors(config: Config, vocabulary: Vocabulary, added: int | None = N
     vectors = filled_rows(len(vocabulary) if added is None else added, config.vector_size, None)
     seed = config.seed if added is None else [config.seed, len(vocabulary)]
     generator, divisor = np.random.default_rng(seed), config.vector_size / start_scale(config, vocabulary)
-    for block in _blocks(vectors):
+    for block in in_slices(vectors.reshape(-1), BLOCK_FLOATS):
         generator.random(dtype=np.float32, out=block)
         block *= 2
         block -= 1

@@ -54,11 +54,10 @@ def keep_table(weights: Weights, table: NgramTable) -> None:
         del weights.extras[name]
 
 
-@dataclasses.dataclass(frozen=True)
 class SubwordBackend:
     """Trains under a `SubwordConfig`, on the threads, which train the inputs where they lie."""
 
-    words: ThreadBackend = dataclasses.field(default_factory=lambda: ThreadBackend(JOB_TOKENS))
+    words = ThreadBackend(JOB_TOKENS)
 
     def read(self, source: Any, workers: int | None, progress: Progress) -> CountedCorpus:
         return self.words.read(source, workers, progress)
@@ -97,8 +96,7 @@ class SubwordSession:
 
         rows = task.rows[ids]
         kept = task.vocabulary.keep[rows]
-        rates = np.broadcast_to(task.rates.get(INPUTS, 1), len(task.vocabulary))[rows]
-        self._ids, self._updates_per_token = ids, (kept * rates).astype(np.float32)
+        self._ids, self._keep = ids, kept.astype(np.float32)
         self._counts = np.zeros(len(corpus.counts), np.int32)
 
         keys, size = task.vocabulary.keys, task.config.vector_size
@@ -112,7 +110,7 @@ class SubwordSession:
         reach = task.config.reach(corpus.longest_sentence)
         self._gauge = CurvatureGauge(task.config, weights.matrices, rows, corpus.counts[ids] * kept, reach)
         self._kernels = subword_kernels(size)
-        self._all_words = Round(np.arange(len(rows)), self._updates_per_token, NO_ROWS)
+        self._all_words = Round(np.arange(len(rows)), self._keep, NO_ROWS)
         self._compose(self._all_words, moves=0.0)
 
     def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
@@ -145,7 +143,7 @@ class SubwordSession:
             count_ids(ids, self._counts)
         counts = self._counts[self._ids]
         words = np.flatnonzero(counts)
-        updates = np.maximum(counts[words] * self._updates_per_token[words], 1, dtype=np.float32)
+        updates = np.maximum(counts[words] * self._keep[words], 1, dtype=np.float32)
         return Round(words, updates, self._starting_vectors)
 
     def _compose(self, round: Round, moves: float = 1.0) -> None:
