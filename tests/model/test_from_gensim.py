@@ -141,7 +141,7 @@ def test_a_damaged_model_is_whole_or_refused(tmp_path):
 
 
 def test_info_shows_a_models_parameters(capsys):
-    info(GENSIM_3 / "model", as_json=True)
+    info([str(GENSIM_3 / "model"), "--json"], standalone_mode=False)
     assert json.loads(capsys.readouterr().out).items() >= {"words": 12, "sentences": 200, "epochs": 7}.items()
 
 

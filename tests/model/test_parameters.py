@@ -63,11 +63,10 @@ def test_positional_order_is_gensims(method):
 
 
 def test_each_parameter_is_an_argument_and_a_flag_with_the_same_default():
-    arguments, flags = inspect.signature(Word2Vec).parameters, inspect.signature(train).parameters
+    arguments, flags = inspect.signature(Word2Vec).parameters, {flag.name: flag for flag in train.params}
     for field in dataclasses.fields(Config):
         assert arguments[field.name].default == field.default and field.name in Word2Vec.__doc__
-        (option,) = flags[field.name].annotation.__metadata__
-        assert option.show_default == (field.default is not None and str(field.default))
+        assert field.default is None or flags[field.name].help.endswith(f"[default: {field.default}]")
     assert Word2Vec().config == Config()
 
 

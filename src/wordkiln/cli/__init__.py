@@ -8,8 +8,9 @@ import logging
 import signal
 import sys
 import warnings
+from typing import Any
 
-import typer
+import click
 
 from wordkiln._core.lazy import lazy_names
 from wordkiln.cli.terminal import printable
@@ -20,8 +21,23 @@ COMMANDS = ("demo", "train", "encode", "similar", "evaluate", "compare", "plot",
 __getattr__ = lazy_names(__name__, {})
 
 
+class _Commands(click.Group):
+    """Only the chosen command is imported, so that queries start at once."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return getattr(importlib.import_module(f"wordkiln.cli.{name}"), name) if name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
+
+
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every word.
     # Unwind as on Ctrl-C, so that temporary files go and the cursor comes back.
@@ -33,13 +49,11 @@ def main(arguments: list[str] | None = None) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {printable(message)}\n"
     if logging.lastResort:
         logging.lastResort.setFormatter(logging.Formatter("warning: %(message)s"))
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-    app.callback(help="Train word2vec vectors, fast, and put them to work.")(lambda: None)
-    # Only the chosen command is imported, so that queries start at once.
-    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
-        app.command(name)(getattr(importlib.import_module(f"wordkiln.cli.{name}"), name))
+    commands = _Commands(help="Train word2vec vectors, fast, and put them to work.")
     try:
-        app(arguments, prog_name="wordkiln")
+        commands(
+            sys.argv[1:] if arguments is None else arguments, prog_name="wordkiln", max_content_width=120
+        )
     except (WordkilnError, OSError, MemoryError) as error:
         lines = (str(error) or "Out of memory.").split("\n")
         print("error:", "\n".join(map(printable, lines)), file=sys.stderr)

@@ -2,11 +2,11 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from wordkiln.cli.model_options import EncodingOption, UnicodeErrorsOption
+from wordkiln.cli.flags import command, option, prints_json
+from wordkiln.cli.model_options import decodes_model
 from wordkiln.cli.terminal import print_json, printable
 from wordkiln.evaluation.change import NOISE_LIMIT
 from wordkiln.vectors import comparison, open_vectors
@@ -15,15 +15,17 @@ _SHOWN_NEIGHBOURS = 6
 _UNRELATED_OVERLAP = 0.2
 
 
-def compare(
-    a: Annotated[Path, typer.Argument(metavar="A", help="A wordkiln model, or any file of vectors.")],
-    b: Annotated[Path, typer.Argument(metavar="B", help="Another, of any vector size.")],
-    topn: Annotated[int, typer.Option(min=0, help="How many changed words to list.")] = 20,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    encoding: EncodingOption = "utf-8",
-    unicode_errors: UnicodeErrorsOption = "strict",
-) -> None:
-    """Show how far two models agree, and which words changed by more than chance."""
+@command
+@click.argument("a", type=Path)
+@click.argument("b", type=Path)
+@option("--topn", type=click.IntRange(0), default=20, help="How many changed words to list.")
+@prints_json
+@decodes_model
+def compare(a: Path, b: Path, topn: int, as_json: bool, encoding: str, unicode_errors: str) -> None:
+    """Show how far two models agree, and which words changed by more than chance.
+
+    A and B are wordkiln models or any files of vectors. Their vector sizes may differ.
+    """
     first, second = (open_vectors(path, encoding=encoding, unicode_errors=unicode_errors) for path in (a, b))
     result = comparison.compare(first, second, topn)
     if as_json:

@@ -3,54 +3,33 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Any
 
-import typer
+import click
 
+from wordkiln.cli.flags import Function, all_of, flag_for, given
 from wordkiln.corpus import Corpus
 from wordkiln.corpus.options import Options
 
-_PANEL = "Corpus"
-
-Files = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="FILE...",
-        help="Text, CSV, TSV, JSON, Parquet or MediaWiki files, compressed or not; archives; folders; globs; "
-        "an encoded corpus; or - for standard input.",
-        show_default=False,
-    ),
-]
+_FILES = (
+    "FILE is text, CSV, TSV, JSON, Parquet or MediaWiki, compressed or not; an archive, a folder or a glob; "
+    "an encoded corpus; or - for standard input."
+)
+_FIELDS = [field for field in dataclasses.fields(Options) if field.metadata]
 
 
-def reads_corpus(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's first parameter, `corpus`, by FILE... and a flag for each option of `Corpus`."""
-    flags = [_flag(field) for field in dataclasses.fields(Options) if field.metadata]
-    files = inspect.Parameter("files", inspect.Parameter.KEYWORD_ONLY, annotation=Files)
-    _, *own = inspect.signature(command).parameters.values()
-    parameters = [files, *(each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in own), *flags]
+def reads_corpus(command: Function) -> Function:
+    """Make a command's first argument, a `Corpus`, from FILE... and a flag for each of its options."""
 
     @functools.wraps(command)
-    def with_flags(files: list[str], **arguments: Any) -> None:
-        options = {flag.name: arguments.pop(flag.name) for flag in flags}
-        command(Corpus(list(map(Path, files)), **options), **arguments)
+    def with_corpus(files: tuple[Path, ...], **arguments: Any) -> None:
+        options = given({field.name: arguments.pop(field.name) for field in _FIELDS})
+        command(Corpus(list(files), **options), **arguments)
 
-    # Typer makes a command's flags from these two.
-    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_flags
-
-
-def _flag(field: dataclasses.Field[Any]) -> inspect.Parameter:
-    kind = field.metadata["kind"]
-    choices = get_args(kind)
-    option = typer.Option(
-        help=field.metadata["help"], metavar="|".join(choices) or None, rich_help_panel=_PANEL
-    )
-    flag_type = str if choices else kind
-    annotation: Any = Annotated[flag_type | None, option]
-    return inspect.Parameter(
-        field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation
-    )
+    with_corpus.__doc__ = f"{inspect.getdoc(command)}\n\n{_FILES}"
+    files = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=Path)
+    flags = [
+        flag_for(field.name, **field.metadata, section="Corpus", default=field.default) for field in _FIELDS
+    ]
+    return all_of(files, *flags)(with_corpus)

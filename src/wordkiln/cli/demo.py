@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wordkiln.cli.bar import progress_bar
+from wordkiln.cli.flags import command
 from wordkiln.cli.train import summary
 from wordkiln.errors import CorpusError
 
@@ -16,6 +17,7 @@ QUERIES = ("monday", "socket", "thread", "january", "integer")
 SKIPPED_FOLDERS = {"site-packages", "dist-packages", "test", "tests", "idle_test", "__pycache__"}
 
 
+@command
 def demo() -> None:
     """Train on the text of Python's standard library, and show some neighbours. Downloads nothing."""
     start = time.monotonic()

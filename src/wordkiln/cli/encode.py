@@ -1,23 +1,20 @@
 """`wordkiln encode`."""
 
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from wordkiln.cli.corpus_options import reads_corpus
-from wordkiln.cli.outputs import ForceOption, check_output
+from wordkiln.cli.flags import command, option
+from wordkiln.cli.outputs import check_output, may_force
 from wordkiln.cli.terminal import printable
 from wordkiln.corpus import Corpus
 from wordkiln.errors import CorpusError
 
 
+@command
+@option("--output", "-o", type=Path, required=True, help="The encoded corpus to write.")
+@may_force
 @reads_corpus
-def encode(
-    corpus: Corpus,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The encoded corpus to write.")],
-    force: ForceOption = False,
-) -> None:
+def encode(corpus: Corpus, output: Path, force: bool) -> None:
     """Read and count a corpus once, and keep it for many training runs."""
     from wordkiln.cli.bar import progress_bar
 

@@ -2,11 +2,12 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from wordkiln.cli.model_options import EncodingOption, ModelArgument, UnicodeErrorsOption
+from wordkiln.cli.flags import all_of, command, flag_for, given, option, switch
+from wordkiln.cli.model_options import decodes_model, reads_model
 from wordkiln.cli.terminal import print_json, printable
 from wordkiln.errors import ParameterError
 from wordkiln.evaluation import Report, evaluate_file
@@ -18,59 +19,70 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 """A line of the table, which is also an object of the JSON."""
 
+# Not derived from the corpus's options, whose import would slow down the scoring of question files.
+_READING = {
+    "column": (str, "The column of a table that holds the text."),
+    "nrows": (int, "Read only so many rows."),
+    "format": (str, "As in train, where the name does not tell."),
+    "tokenize": (str, "As in train. A wordkiln model brings its own."),
+    "lowercase": (bool, "As in train. A wordkiln model brings its own."),
+    "checks": (bool, "Refuse text that looks like a table, or unsegmented."),
+    "session": (str, "The column of visits, baskets or users."),
+    "order": (str, "The column of times that orders a session."),
+    "gap": (str, "A longer pause starts a new session, such as 30min."),
+}
 
-def _reading(help: str) -> Any:
-    # Not derived from the corpus's options, whose import would slow down the scoring of question files.
-    return typer.Option(help=help, rich_help_panel="Reading --text and --sessions")
 
-
+@command
+@reads_model
+@click.argument("files", metavar="[FILE...]", nargs=-1, type=Path)
+@option(
+    "--text", type=Path, multiple=True, help="Text that was not trained on, for a score that needs no labels."
+)
+@option("--sessions", type=Path, help="Sessions that were not trained on, for the next item.")
+@option("--topn", type=click.IntRange(1), default=10, help="How many recommendations count for --sessions.")
+@switch("--sections", help="Add a row for each section.")
+@switch("--json", "as_json", help="Print JSON, sections included.")
+@option(
+    "--restrict-vocab",
+    type=click.IntRange(1),
+    default=300000,
+    help="Answer questions with only so many of the first words.",
+)
+@switch("--case-sensitive", help="Tell Paris from paris in questions.")
+@option("--file-encoding", default="utf-8", help="The encoding of every file but MODEL.")
+@decodes_model
+@all_of(
+    *(flag_for(name, *described, "Reading --text and --sessions") for name, described in _READING.items())
+)
 def evaluate(
-    model: ModelArgument,
-    files: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE...]", help="Analogies, or scored word pairs.")
-    ] = None,
-    text: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="Text that was not trained on, for a score that needs no labels."),
-    ] = None,
-    sessions: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Sessions that were not trained on, for the next item."),
-    ] = None,
-    topn: Annotated[int, typer.Option(min=1, help="How many recommendations count for --sessions.")] = 10,
-    sections: Annotated[bool, typer.Option("--sections", help="Add a row for each section.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, sections included.")] = False,
-    restrict_vocab: Annotated[
-        int, typer.Option(min=1, help="Answer questions with only so many of the first words.")
-    ] = 300000,
-    case_sensitive: Annotated[
-        bool, typer.Option("--case-sensitive", help="Tell Paris from paris in questions.")
-    ] = False,
-    file_encoding: Annotated[str, typer.Option(help="The encoding of every file but MODEL.")] = "utf-8",
-    encoding: EncodingOption = "utf-8",
-    unicode_errors: UnicodeErrorsOption = "strict",
-    column: Annotated[str | None, _reading("The column of a table that holds the text.")] = None,
-    nrows: Annotated[int | None, _reading("Read only so many rows.")] = None,
-    format: Annotated[str | None, _reading("As in train, where the name does not tell.")] = None,
-    tokenize: Annotated[str | None, _reading("As in train. A wordkiln model brings its own.")] = None,
-    lowercase: Annotated[bool | None, _reading("As in train. A wordkiln model brings its own.")] = None,
-    checks: Annotated[bool, _reading("Refuse text that looks like a table, or unsegmented.")] = True,
-    session: Annotated[str | None, _reading("The column of visits, baskets or users.")] = None,
-    order: Annotated[str | None, _reading("The column of times that orders a session.")] = None,
-    gap: Annotated[str | None, _reading("A longer pause starts a new session, such as 30min.")] = None,
+    model: Path,
+    files: tuple[Path, ...],
+    text: tuple[Path, ...],
+    sessions: Path | None,
+    topn: int,
+    sections: bool,
+    as_json: bool,
+    restrict_vocab: int,
+    case_sensitive: bool,
+    file_encoding: str,
+    encoding: str,
+    unicode_errors: str,
+    **reading: Any,
 ) -> None:
-    """Score vectors on analogies, on people's judgements of similarity, on held-out text, or on sessions."""
+    """Score vectors on analogies, on people's judgements of similarity, on held-out text, or on sessions.
+
+    A FILE holds analogies, or scored word pairs.
+    """
     if not (files or text or sessions):
         raise ParameterError("Give a FILE of analogies or word pairs, --text FILE or --sessions FILE.")
-    reading: dict[str, Any] = {"column": column, "nrows": nrows, "format": format, "encoding": file_encoding}
-    reading |= {"tokenize": tokenize, "lowercase": lowercase, "checks": checks}
-    reading |= {"session": session, "order": order, "gap": gap}
-    texts = [(path, _corpus(path, reading)) for path in text or ()]
+    reading = given(reading) | {"encoding": file_encoding}
+    texts = [(path, _corpus(path, reading)) for path in text]
     visits = _corpus(sessions, reading) if sessions else None
 
     wv = open_vectors(model, encoding=encoding, unicode_errors=unicode_errors)
     rows = []
-    for path in files or ():
+    for path in files:
         report = evaluate_file(
             wv.index_to_key,
             wv.read_only_vectors,

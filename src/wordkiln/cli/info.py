@@ -1,22 +1,21 @@
 """`wordkiln info`."""
 
 import json
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
-import typer
-
-from wordkiln.cli.model_options import EncodingOption, ModelArgument, UnicodeErrorsOption
+from wordkiln.cli.flags import command, prints_json
+from wordkiln.cli.model_options import decodes_model, reads_model
 from wordkiln.cli.terminal import printable
 
 FIRST_WORDS = 10
 
 
-def info(
-    model: ModelArgument,
-    encoding: EncodingOption = "utf-8",
-    unicode_errors: UnicodeErrorsOption = "strict",
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
+@command
+@reads_model
+@decodes_model
+@prints_json
+def info(model: Path, encoding: str, unicode_errors: str, as_json: bool) -> None:
     """Show a model's size, its parameters and what it was trained on."""
     from wordkiln.formats import container, gensim_pickle
     from wordkiln.vectors import open_vectors

@@ -6,10 +6,9 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Protocol
+from typing import TYPE_CHECKING, Protocol
 
-import typer
-
+from wordkiln.cli.flags import switch
 from wordkiln.errors import DivergenceError, ParameterError, StorageError, WordkilnError
 from wordkiln.formats.atomic import check_writable, is_stream
 from wordkiln.formats.compression import SUFFIXES, inner_name, is_archive
@@ -19,9 +18,7 @@ from wordkiln.formats.kinds import KINDS, is_of_kind
 if TYPE_CHECKING:
     from wordkiln.vectors import KeyedVectors
 
-ForceOption = Annotated[
-    bool, typer.Option("--force", help="Replace the output even if it is a file of another kind.")
-]
+may_force = switch("--force", help="Replace the output even if it is a file of another kind.")
 
 SUFFIX_FORMATS = {".vec": "word2vec", ".bin": "word2vec-binary", ".npy": "npy", ".parquet": "parquet"}
 """The export that a name promises. Training writes the whole model under any other name."""

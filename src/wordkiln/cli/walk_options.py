@@ -3,12 +3,10 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
+from wordkiln.cli.flags import Function, all_of, flag_for, given, spelled, switch
 from wordkiln.corpus import Corpus, Walks
 from wordkiln.corpus.options import Options
 from wordkiln.errors import ParameterError
@@ -27,35 +25,26 @@ _FLAGS = {
 _DEFAULTS = {name: each.default for name, each in inspect.signature(Walks).parameters.items()}
 
 
-def may_walk(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command whose first parameter is a corpus the flags that make it walks on a graph."""
+def may_walk(command: Function) -> Function:
+    """Give a command whose first argument is a corpus the flags that make it walks on a graph."""
 
     @functools.wraps(command)
-    def with_flags(corpus: Corpus, walks: bool | None, **arguments: Any) -> None:
-        given = {name: value for name in _FLAGS if (value := arguments.pop(name)) is not None}
-        if given and not walks:
-            raise ParameterError(f"--{next(iter(given))} describes walks on a graph, so it needs --walks.")
-        command(_walks(corpus, given, arguments.get("seed")) if walks else corpus, **arguments)
+    def with_walks(corpus: Corpus, walks: bool, **arguments: Any) -> None:
+        options = given({name: arguments.pop(name) for name in _FLAGS})
+        if options and not walks:
+            raise ParameterError(f"--{next(iter(options))} describes walks on a graph, so it needs --walks.")
+        command(_walks(corpus, options, arguments.get("seed")) if walks else corpus, **arguments)
 
-    flags = [_flag("walks", bool, "Each row of FILE is an edge: train on random walks.", "--walks")]
-    flags += [_flag(name, *described) for name, described in _FLAGS.items()]
-    parameters = [*inspect.signature(command).parameters.values(), *flags]
-    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    return with_flags
+    walks = switch("--walks", section="Walks", help="Each row of FILE is an edge: train on random walks.")
+    flags = [flag_for(name, *described, "Walks", _DEFAULTS[name]) for name, described in _FLAGS.items()]
+    return all_of(walks, *flags)(with_walks)
 
 
-def _flag(name: str, kind: Any, help: str, *spellings: str) -> inspect.Parameter:
-    shown = str(_DEFAULTS[name]) if _DEFAULTS.get(name) else False
-    option = typer.Option(*spellings, help=help, show_default=shown, rich_help_panel="Walks")
-    annotation: Any = Annotated[kind | None, option]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-
-
-def _walks(files: Corpus, given: dict[str, Any], seed: int | None) -> Walks:
+def _walks(files: Corpus, options: dict[str, Any], seed: int | None) -> Walks:
     for field in dataclasses.fields(Options):
         if (value := getattr(files.options, field.name)) == getattr(Options(), field.name):
             continue
         if field.name not in _DEFAULTS:
-            raise ParameterError(f"--{field.name.replace('_', '-')} does not apply to the edges of --walks.")
-        given[field.name] = value
-    return Walks(list(map(Path, files.paths)), **given, seed=_DEFAULTS["seed"] if seed is None else seed)
+            raise ParameterError(f"{spelled(field.name)} does not apply to the edges of --walks.")
+        options[field.name] = value
+    return Walks(list(map(Path, files.paths)), **options, seed=_DEFAULTS["seed"] if seed is None else seed)

@@ -311,6 +311,6 @@ def open_vectors(
                     source, None, None, encoding, unicode_errors, limit, no_header=None
                 )
     except EOFError as error:
-        # Typer takes any EOFError for Ctrl-D, and would print "Aborted." in place of the message.
+        # Click takes any EOFError for Ctrl-D, and would print "Aborted!" in place of the message.
         raise FormatError(str(error)) from error
     return wv.vectors_for_all(wv.index_to_key[:limit], copy_vecattrs=True) if limit else wv
