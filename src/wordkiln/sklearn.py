@@ -12,9 +12,11 @@ import numpy as np
 import wordkiln
 from wordkiln._core.checks import StrPath
 from wordkiln._core.extras import require
+from wordkiln._core.lookups import rows_of
+from wordkiln._core.parallel import map_in_order
 from wordkiln.corpus import EncodedCorpus
 from wordkiln.corpus.tokenizers import Tokenizer
-from wordkiln.documents import Reading, rows_of
+from wordkiln.documents import Reading
 from wordkiln.documents.reading import encode_documents
 from wordkiln.documents.rows import check_key_types
 from wordkiln.errors import ParameterError, UsageError, VocabularyError
@@ -28,7 +30,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted  # noqa: E402
 
 _TRAINING = ("preset", "vector_size", "window", "min_count", "sg", "epochs", "phrases", "workers", "seed")
-_BATCH_TOKENS = 2**22
+_BATCH_TOKENS = 2**19
 
 
 class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -167,14 +169,15 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.wv_ = getattr(model, "wv", model)
 
         words = encoded.words()
-        has_vector = self._look_up(words)[1]
+        rows = self._rows_of(words)
+        has_vector = self._look_up(words, rows)[1]
         if not has_vector.any():
             raise VocabularyError(
                 f"No word of the documents has a vector. They start with {words[:3]}, "
                 f"and the vectors with {self.wv_.index_to_key[:3]}."
             )
         self.common_direction_ = None
-        self._fit_weights(encoded, words, has_vector)
+        self._fit_weights(encoded, words, rows, has_vector)
         if self.pooling == "sif":
             pooled = self._pool(encoded).astype(np.float64)
             self.common_direction_ = np.linalg.eigh(pooled.T @ pooled)[1][:, -1].astype(np.float32)
@@ -183,26 +186,30 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def _encode(self, documents: Any, reading: Reading) -> EncodedCorpus:
         return encode_documents(documents, reading, self.tokenize, self.lowercase, self.checks)
 
-    def _look_up(self, words: list[Any]) -> tuple[np.ndarray, np.ndarray]:
-        """A vector for each word, and whether it has one. Subwords give one to words that have no row."""
+    def _rows_of(self, words: list[Any]) -> np.ndarray:
         rows = rows_of(words, self.wv_.key_to_index)
         if not (rows >= 0).any():
             check_key_types(words, self.wv_.key_to_index)
+        return rows
+
+    def _look_up(self, words: list[Any], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A new vector for each word, or zeros; and whether it has one. Subwords give one with no row."""
         if isinstance(self.wv_, KeyedVectors):
             return self.wv_.lookup(words)
-        return self.wv_.vectors[rows], rows >= 0  # gensim's.
+        return np.where(rows[:, None] >= 0, self.wv_.vectors[rows], 0), rows >= 0  # gensim's.
 
-    def _fit_weights(self, encoded: EncodedCorpus, words: list[Any], has_vector: np.ndarray) -> None:
+    def _fit_weights(
+        self, encoded: EncodedCorpus, words: list[Any], rows: np.ndarray, has_vector: np.ndarray
+    ) -> None:
         # The last place is for any word that these documents lack.
         if self.pooling == "tfidf":
-            holders = sum(np.diff(counts.indptr) for _, counts in _word_counts(encoded))
+            holders = sum(np.diff(_word_counts(encoded, batch).indptr) for batch in _batches(encoded))
             weights = 1 + np.log((1 + len(encoded)) / (1 + np.append(holders, 0)))
         elif self.pooling == "sif":
             frequencies = np.append(encoded.counts, 0) / len(encoded.ids)
             weights = self.sif_smoothing / (self.sif_smoothing + frequencies)
         else:
             weights = np.ones(len(words) + 1)
-        rows = rows_of(words, self.wv_.key_to_index)
         composed = np.flatnonzero(has_vector & (rows < 0)).tolist()
         self._composed_weights = {words[place]: float(weights[place]) for place in composed}
         self._unseen_weight = float(weights[-1])
@@ -210,28 +217,33 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         by_row[rows[rows >= 0]] = weights[:-1][rows >= 0]
         self.weights_ = by_row
 
-    def _weights_of(self, words: list[Any]) -> np.ndarray:
-        rows = rows_of(words, self.wv_.key_to_index)
-        weights = self.weights_.take(rows, mode="clip")
+    def _weights_of(self, words: list[Any], rows: np.ndarray, has_vector: np.ndarray) -> np.ndarray:
+        weights = self.weights_.take(rows, mode="clip") * has_vector
         # A model that was trained further since the fit has rows that have no weight.
-        for place in np.flatnonzero((rows < 0) | (rows >= len(self.weights_))).tolist():
+        for place in np.flatnonzero(has_vector & ((rows < 0) | (rows >= len(self.weights_)))).tolist():
             weights[place] = self._composed_weights.get(words[place], self._unseen_weight)
         return weights
 
     def _pool(self, encoded: EncodedCorpus) -> np.ndarray:
-        vectors, has_vector = self._look_up(encoded.words())
-        known = np.flatnonzero(has_vector)
-        weights = self._weights_of(encoded.words(known))
-        weighted = np.asarray(vectors[known], np.float32) * weights[:, None]
+        words = encoded.words()
+        rows = self._rows_of(words)
+        vectors, has_vector = self._look_up(words, rows)
+        weights = self._weights_of(words, rows, has_vector)
+        weighted = np.asarray(vectors, np.float32)
+        weighted *= weights[:, None]
         # SIF divides by the number of words, not by their weight.
-        shares = np.ones_like(weights) if self.pooling == "sif" else weights
+        shares = has_vector.astype(np.float32) if self.pooling == "sif" else weights
         pooled = np.empty((len(encoded), weighted.shape[1]), np.float32)
-        for documents, counts in _word_counts(encoded):
-            counts = counts[:, known]
+
+        def pool(documents: slice) -> None:
+            counts = _word_counts(encoded, documents)
             if self.sublinear_tf:
                 counts.data = 1 + np.log(counts.data)
             totals = counts @ shares
             pooled[documents] = (counts @ weighted) / np.where(totals > 0, totals, 1)[:, None]
+
+        with map_in_order(pool, zip(_batches(encoded))) as done:
+            list(done)
         if self.common_direction_ is not None:
             pooled -= np.outer(pooled @ self.common_direction_, self.common_direction_)
         return pooled
@@ -246,16 +258,20 @@ def _opened(source: Any) -> Any:
     return source
 
 
-def _word_counts(encoded: EncodedCorpus) -> Iterator[tuple[slice, Any]]:
-    """Batches of documents, each with its documents-by-words matrix of counts, stored by column."""
+def _batches(encoded: EncodedCorpus) -> Iterator[slice]:
     offsets, start = encoded.offsets, 0
     while start < len(encoded):
         stop = min(int(np.searchsorted(offsets, offsets[start] + _BATCH_TOKENS)), len(encoded))
-        ids = encoded.ids[offsets[start] : offsets[stop]]
-        bounds = (offsets[start : stop + 1] - offsets[start]).astype(np.int32)
-        shape = (stop - start, len(encoded.counts))
-        # Going to columns brings a word's repeats together in linear time, with no sort.
-        counts = sparse.csr_array((np.ones(len(ids), np.float32), ids, bounds), shape).tocsc()
-        counts.sum_duplicates()
-        yield slice(start, stop), counts
+        yield slice(start, stop)
         start = stop
+
+
+def _word_counts(encoded: EncodedCorpus, documents: slice) -> Any:
+    """The documents-by-words matrix of counts, stored by column."""
+    offsets = encoded.offsets[documents.start : documents.stop + 1]
+    ids, bounds = encoded.ids[offsets[0] : offsets[-1]], (offsets - offsets[0]).astype(np.int32)
+    shape = (len(offsets) - 1, len(encoded.counts))
+    # Going to columns brings a word's repeats together in linear time, with no sort.
+    counts = sparse.csr_array((np.ones(len(ids), np.float32), ids, bounds), shape).tocsc()
+    counts.sum_duplicates()
+    return counts

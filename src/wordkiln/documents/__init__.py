@@ -2,6 +2,6 @@
 
 from wordkiln.documents.ids import id_matrix
 from wordkiln.documents.reading import Reading
-from wordkiln.documents.rows import known_tokens, rows_of
+from wordkiln.documents.rows import known_tokens
 
-__all__ = ["Reading", "id_matrix", "known_tokens", "rows_of"]
+__all__ = ["Reading", "id_matrix", "known_tokens"]

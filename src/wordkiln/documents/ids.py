@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from wordkiln._core.checks import check_choice, optional_whole_number, whole_number
+from wordkiln._core.lookups import rows_of
 from wordkiln.corpus.tokenizers import Tokenizer
 from wordkiln.documents.reading import Reading, encode_documents
-from wordkiln.documents.rows import check_key_types, known_tokens, rows_of
+from wordkiln.documents.rows import check_key_types, known_tokens
 from wordkiln.errors import ParameterError, UsageError
 from wordkiln.phrases import FrozenPhrases, Phrases
 

@@ -1,6 +1,5 @@
 """From a corpus's words to the rows of a vocabulary."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,11 +7,6 @@ import numpy as np
 
 from wordkiln.corpus import EncodedCorpus
 from wordkiln.errors import ParameterError
-
-
-def rows_of(words: Sequence[Any], index: Mapping[Any, int]) -> np.ndarray:
-    """What `index` gives each word, or -1."""
-    return np.fromiter(map(index.get, words, itertools.repeat(-1)), np.int32, len(words))
 
 
 def known_tokens(corpus: EncodedCorpus, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

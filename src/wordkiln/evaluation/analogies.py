@@ -51,7 +51,9 @@ def grade(
     right = np.zeros(len(rows), bool)
     if known.any():
         right[known] = _answers_are_right(lexicon, rows[known], multiply)
-    for home, question, is_known, is_right in zip(homes, questions, known, right, strict=True):
+    for home, question, is_known, is_right in zip(
+        homes, questions, known.tolist(), right.tolist(), strict=True
+    ):
         if is_known or dummy4unknown:
             home["correct" if is_right else "incorrect"].append(question)
     return graded
@@ -76,7 +78,8 @@ def _answers_are_right(lexicon: Lexicon, questions: np.ndarray, multiply: bool) 
         """How each candidate relates to each distinct (a, b), and to each word."""
         similar = directions @ lexicon.directions(candidates).T
         if not multiply:
-            return similar[b[first_use]] - similar[a[first_use]], similar
+            relations = similar[b[first_use]]
+            return np.subtract(relations, similar[a[first_use]], out=relations), similar
         similar = (1 + similar) / 2
         return similar[b[first_use]] / (similar[a[first_use]] + 1e-6), similar
 

@@ -1,10 +1,12 @@
 """The part of a vocabulary that an evaluation may use."""
 
+import itertools
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from wordkiln._core.checks import optional_whole_number
+from wordkiln._core.lookups import rows_of
 from wordkiln.errors import ParameterError
 from wordkiln.method.search import divisors, row_norms
 
@@ -26,15 +28,14 @@ class Lexicon:
         self.fold = str.upper if case_insensitive else str
         self.vectors = np.asarray(vectors[:restrict_vocab])
         self.rows: dict[str, int] = {}
-        self.first_form = np.array(
-            [self.rows.setdefault(self.fold(str(key)), row) for row, key in enumerate(keys[:restrict_vocab])],
-            np.intp,
-        )
+        folded = map(self.fold, map(str, keys[:restrict_vocab]))
+        self.first_form = np.fromiter(map(self.rows.setdefault, folded, itertools.count()), np.intp)
 
     def find(self, words: Sequence[Sequence[str]], width: int) -> np.ndarray:
         """The rows of groups of `width` folded words, with -1 for an unknown word."""
-        rows = [self.rows.get(word, -1) for group in words for word in group]
-        return np.array(rows, np.intp).reshape(-1, width)
+        return (
+            rows_of(list(itertools.chain.from_iterable(words)), self.rows).astype(np.intp).reshape(-1, width)
+        )
 
     def directions(self, rows: np.ndarray, dtype: type[np.floating] = np.float32) -> np.ndarray:
         """These rows at length 1; a zero vector stays zero."""

@@ -119,7 +119,7 @@ class _Table:
             if _is_heading(cells):
                 section = sections[number] = Section(" ".join(cells).lstrip(": "), [])
             elif all(words := self.pick(cells, columns)) and (self.header or len(cells) == 4):
-                for name in self.pick(cells, named):
+                for name in self.pick(cells, named) if named else ():
                     section = sections.setdefault(name, Section(name, []))
                 section.questions.append(tuple(words))
             elif sections or untitled.questions or self.header:
@@ -188,7 +188,7 @@ def _split(text: str, delimiter: str | None) -> list[str]:
     cells = text.split(delimiter)
     if delimiter and len(delimiter) == 1 and text.count('"') > 1:
         cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-    cells = [cell.strip() for cell in cells]
+    cells = list(map(str.strip, cells))
     while cells and not cells[-1]:
         cells.pop()
     return cells

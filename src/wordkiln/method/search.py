@@ -31,7 +31,7 @@ def row_norms(vectors: np.ndarray) -> np.ndarray:
 
 def divisors(norms: np.ndarray) -> np.ndarray:
     """Norms that are safe to divide by."""
-    return np.where(norms == 0, 1, norms)
+    return norms + (norms == 0)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -1,13 +1,13 @@
 """A model's words, and all that training derives from their counts."""
 
 import functools
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
+from wordkiln._core.lookups import rows_of
 from wordkiln.errors import VocabularyError
 from wordkiln.method.huffman import Tree
 from wordkiln.method.sampling import Noise, keep_probabilities
@@ -75,7 +75,7 @@ class Vocabulary:
 
     def rows_of(self, words: Sequence[Word]) -> np.ndarray:
         """Each word's row, or NEW."""
-        return np.fromiter(map(self.index.get, words, itertools.repeat(NEW)), np.int32, len(words))
+        return rows_of(words, self.index)
 
     @functools.cached_property
     def keep(self) -> np.ndarray:

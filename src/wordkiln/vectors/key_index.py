@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from wordkiln._core.lookups import rows_of
 from wordkiln.errors import UsageError
 from wordkiln.formats.words import PackedWords
 
@@ -84,6 +85,15 @@ class KeyIndex:
         if row < 0 and isinstance(key, int | np.integer) and 0 <= key < len(self):
             return -1 if self.are_numbers() else int(key)
         return row
+
+    def find_all(self, keys: list[Any]) -> np.ndarray:
+        """`find` for each."""
+        if len(keys) <= _SCANS_BEFORE_INDEXING:
+            return np.array(list(map(self.find, keys)), np.intp)
+        rows = rows_of(keys, self.rows)
+        for place in np.flatnonzero(rows < 0).tolist():
+            rows[place] = self.find(keys[place])
+        return rows
 
     def are_numbers(self) -> bool:
         """Whether any key is an integer, or at least half of them are numbers written as text."""

@@ -80,7 +80,7 @@ class KeyedVectors(VectorQueries, EditableVectors):
         subset._take_over(known, vectors if found.all() else vectors[found], files.rank_counts(len(known)))
         subset.reading = self.reading
         if copy_vecattrs:
-            rows = np.fromiter(map(self._keys.find, known), np.intp)
+            rows = self._keys.find_all(known)
             for name in list(self.expandos):
                 subset.expandos[name] = self._column(name)[rows]
                 subset.expandos[name][rows < 0] = 0

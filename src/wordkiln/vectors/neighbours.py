@@ -59,7 +59,8 @@ class NeighbourQueries(VectorStore):
         """
         if _wants_nothing(topn):
             return []
-        query, own = self._query(positive, negative)
+        total, own = self._query(positive, negative)
+        query = search.unit(total)
         if indexer is not None and topn is not None:
             if among is not None or restrict_vocab or clip_start or clip_end:
                 raise ParameterError("An indexer searches all keys: it cannot be given candidates.")
@@ -85,7 +86,7 @@ class NeighbourQueries(VectorStore):
         if _wants_nothing(topn):
             return [[] for _ in positives]
         parsed = list(map(self._query, positives, negatives))
-        matrix = np.array([query for query, _ in parsed]).reshape(len(parsed), self.vector_size)
+        matrix = search.unit(np.array([total for total, _ in parsed]).reshape(len(parsed), self.vector_size))
         candidates = self._candidates(restrict_vocab, among, topn)
         if topn is None:
             return matrix @ search.as_real(candidates.vectors).T / candidates.lengths
@@ -158,13 +159,13 @@ class NeighbourQueries(VectorStore):
         return search.as_real(vector)
 
     def _query(self, positive: Terms, negative: Terms) -> tuple[np.ndarray, set[Any]]:
-        """The unit vector to search for, and the keys that went into it."""
+        """The direction to search in, and the keys that went into it."""
         weighted = [_weighted(term, 1.0) for term in _terms(positive)]
         weighted += [_weighted(term, -1.0) for term in _terms(negative)]
         if not weighted:
             raise ParameterError("Give at least one positive or negative key or vector.")
         total = sum(weight * self._vector_of(term, norm=True) for term, weight in weighted)
-        return search.unit(np.asarray(total)), self._own_keys(term for term, _ in weighted)
+        return np.asarray(total), self._own_keys(term for term, _ in weighted)
 
     def _own_keys(self, terms: Iterable[Any]) -> set[Any]:
         """The keys among the terms, with a row number replaced by its key."""
@@ -186,7 +187,7 @@ class NeighbourQueries(VectorStore):
             matrix = self._matrix
             return _Candidates(range(len(matrix.array))[clip], matrix.array[clip], matrix.divisors()[clip])
         keys = as_list(among, "among")
-        rows = np.fromiter(map(self._keys.find, keys), np.intp, len(keys))
+        rows = self._keys.find_all(keys)
         absent = [keys[place] for place in np.flatnonzero(rows < 0).tolist()]
         numbers = {key: len(self) + number for number, key in enumerate(dict.fromkeys(absent))}
         if absent:

@@ -147,18 +147,17 @@ class VectorStore:
         Example: `vectors, found = wv.lookup(tokens)`, and then `vectors[found].mean(axis=0)`.
         """
         keys = as_list(keys, "lookup")
-        rows = list(map(self._keys.find, keys))
-        if -1 not in rows:
-            return self._stored(np.array(rows, np.intp)), np.ones(len(keys), bool)
-        absent = [key for key, row in zip(keys, rows, strict=True) if row < 0]
+        rows = self._keys.find_all(keys)
+        missing = rows < 0
+        absent = [keys[place] for place in missing.nonzero()[0].tolist()]
+        if not absent:
+            return self._stored(rows), ~missing
         for key in absent:
             # Skipping every id because of its type would give zeros with no error.
             if not isinstance(key, str) and self._keys.other_spelling(key) is not None:
                 raise self._unknown(key)
-        places = np.array(rows)
-        missing = places < 0
         if len(self):  # Row 0 stands in for a moment, which spares a second copy of the others.
-            vectors = self._stored(np.maximum(places, 0))
+            vectors = self._stored(np.maximum(rows, 0))
         else:
             vectors = np.empty((len(keys), self.vector_size), self._matrix.array.dtype)
         found = ~missing

@@ -16,7 +16,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from wordkiln.errors import FormatError, LimitError, TruncatedError
 from wordkiln.formats.word2vec.parts import MAX_RECORD_BYTES, Batch, too_many, undecodable
 
-_TAME_FLOAT = rb"(?:...[\x2b-\x4b\xab-\xcb]|\0\0\0[\0\x80])"  # Zero, or from 1e-12 to 3e7 in size.
+# A tame float is zero, or from 1e-12 to 3e7 in size, which its top byte tells, less the sign.
+_LEAST_TOP, _MOST_TOP, _SIGN = 0x2B, 0x4B, 0x80
+_TAME_TOP = rb"[\x%x-\x%x\x%x-\x%x]" % (_LEAST_TOP, _MOST_TOP, _SIGN + _LEAST_TOP, _SIGN + _MOST_TOP)
+_TAME_FLOAT = rb"(?:...%b|\0\0\0[\0\x80])" % _TAME_TOP
 _TELLING_FLOATS = 12  # Random bytes pass for one float a time in four.
 _UTF8_LETTER = rb"[!-~]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
 _ANY_LETTER = rb"[^\x00-\x20]"
@@ -28,28 +31,42 @@ class _Splitter:
     """Finds each record's key, after the line feed that word2vec.c writes. What is left gives b""."""
 
     def __init__(self, size: int, encoding: str) -> None:
-        self._width = 4 * size
-        tame = _TAME_FLOAT * min(size, _TELLING_FLOATS)
+        self._width, self._telling = 4 * size, min(size, _TELLING_FLOATS)
+        tame = _TAME_FLOAT * self._telling
         further = _FURTHER_WORDS % (_UTF8_LETTER if encoding == "utf-8" else _ANY_LETTER)
         plain_key = rb"[^ ]*+"
         spaced_key = rb"\n*+(?:[^ ]++| ?)%b(?= %b)|%b" % (further, tame, plain_key)
         self._plain, self._spaced = (
             re.compile(rb"(%b) .{%d}|.+" % (key, self._width), re.DOTALL) for key in (plain_key, spaced_key)
         )
-        self._tame = re.compile(tame, re.DOTALL)
         self._floats_tell = size > 1  # One float is too little to go by.
 
     def names(self, data: bytes) -> list[bytes]:
-        if self._floats_tell:
+        plain = self._plain.findall(data)
+        if self._floats_tell and self._wild_rows(data, plain):
             names = self._spaced.findall(data)
-            if b" " not in b"".join(names) or self._wild_rows(data, names) <= sum(b" " in x for x in names):
+            spaced = sum(b" " in name for name in names)
+            if not spaced or self._wild_rows(data, names[:-1]) <= spaced:
                 return names
             self._floats_tell = False
-        return self._plain.findall(data)
+        return plain
 
     def _wild_rows(self, data: bytes, names: list[bytes]) -> int:
-        ends = itertools.accumulate(len(name) + 1 + self._width for name in names[:-1])
-        return sum(not self._tame.match(data, end - self._width) for end in ends)
+        ends = _ends(names, self._width)
+        if not len(ends := ends[ends <= len(data)]):
+            return 0
+        sizes = _bytes_at(data, ends - self._width, 4 * self._telling).view("<u4") << 1
+        is_tame = (sizes == 0) | ((sizes >> 25 >= _LEAST_TOP) & (sizes >> 25 <= _MOST_TOP))
+        return 0 if is_tame.all() else int(np.count_nonzero(~is_tame.all(axis=1)))
+
+
+def _ends(names: list[bytes], width: int) -> np.ndarray:
+    """Of the records with these keys."""
+    return np.cumsum(np.fromiter(map(len, names), np.int64, len(names)) + 1 + width)
+
+
+def _bytes_at(data: bytes, starts: np.ndarray, count: int) -> np.ndarray:
+    return sliding_window_view(np.frombuffer(data, np.uint8), count)[starts]
 
 
 class BinaryRecords:
@@ -66,13 +83,13 @@ class BinaryRecords:
         for chunk in itertools.chain(filter(None, self._chunks), [b""]):
             data = rest + chunk
             names = splitter.names(data)[:wanted]
-            ends = np.cumsum(np.fromiter(map(len, names), np.int64, len(names)) + 1 + width)
+            ends = _ends(names, width)
             # Until the file ends, a record near the end of the data may yet turn out to have a longer key.
             count = int(np.searchsorted(ends, len(data) - (_FURTHER_BYTES if chunk else 0), "right"))
             if count and data[ends[count - 1] - width - 1] != ord(" "):
                 count -= 1  # That was no record, but what is left after them.
             if count:
-                rows = sliding_window_view(np.frombuffer(data, np.uint8), width)[ends[:count] - width]
+                rows = _bytes_at(data, ends[:count] - width, width)
                 yield self._keys(names[:count], width), rows.view("<f4")
             used = int(ends[count - 1]) if count else 0
             wanted, rest = wanted - count, data[used:]

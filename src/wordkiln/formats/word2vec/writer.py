@@ -59,25 +59,32 @@ def write_vectors(
     """Write the rows in `order`, after a header that promises `count` of them unless that is None."""
     if count is not None:
         file.write(b"%d %d\n" % (count, vectors.shape[1]))
-    if binary:
-        row_type = np.dtype((np.void, 4 * vectors.shape[1]))
-        for rows in blocks_of(order, vectors):
-            values: list[Any] = np.ascontiguousarray(vectors[rows], "<f4").view(row_type).ravel().tolist()
-            file.write(_records(names, rows, values, b""))
-        return
-    from wordkiln.formats.float_text import format_rows
+    if not binary:
+        _check_tabs([names[row] for row in order[:TELLING_ROWS]])
+    spell, end = (_binary_rows, b"") if binary else (_text_rows, b"\n")
 
-    first_names = [names[row] for row in order[:TELLING_ROWS]]
+    def records(rows: np.ndarray) -> bytes:
+        return _records(names, rows, spell(vectors.take(rows, axis=0)), end)
+
+    with map_in_order(records, zip(blocks_of(order, vectors)), 1 if binary else None) as blocks:
+        for block in blocks:
+            file.write(block)
+
+
+def _check_tabs(first_names: list[bytes]) -> None:
     if separator_of([name + b" 0" for name in first_names]) != b" ":
         name = next(name for name in first_names if b"\t" in name).decode(errors="replace")
         raise _refusal(name, "most of the first keys hold a tab, so tabs would be read as the ends of keys")
 
-    def spell(rows: np.ndarray) -> bytes:
-        return _records(names, rows, format_rows(vectors[rows], b" "), b"\n")
 
-    with map_in_order(spell, zip(blocks_of(order, vectors))) as texts:
-        for text in texts:
-            file.write(text)
+def _binary_rows(rows: np.ndarray) -> list[Any]:
+    return np.ascontiguousarray(rows, "<f4").view((np.void, 4 * rows.shape[1])).ravel().tolist()
+
+
+def _text_rows(rows: np.ndarray) -> list[bytes]:
+    from wordkiln.formats.float_text import format_rows
+
+    return format_rows(rows, b" ")
 
 
 def write_counts(file: BinaryIO, names: list[bytes], counts: np.ndarray, order: np.ndarray) -> None:
@@ -90,8 +97,9 @@ def blocks_of(order: np.ndarray, vectors: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _records(names: list[bytes], rows: np.ndarray, values: list[bytes], end: bytes) -> bytes:
-    parts = [b"", b" ", b"", end] * len(rows)
-    parts[0::4], parts[2::4] = [names[row] for row in rows.tolist()], values
+    record = [b"", b" ", b"", end] if end else [b"", b" ", b""]
+    parts = record * len(rows)
+    parts[:: len(record)], parts[2 :: len(record)] = map(names.__getitem__, rows.tolist()), values
     return b"".join(parts)
 
 
