@@ -1,9 +1,10 @@
-"""Read a mapped file without keeping its pages.
+"""Pages of memory: keep threads off each other's, and read a mapped file without keeping its own.
 
-The system takes such pages back whenever it needs them. But until then they count as the process's resident
+The system takes a file's pages back whenever it needs them. But until then they count as the process's resident
 memory, and supervisors such as Dask's kill a process for that.
 """
 
+import math
 import mmap
 from collections.abc import Iterator
 
@@ -11,8 +12,22 @@ import numpy as np
 
 from wordkiln._core.arithmetic import round_up
 
+CACHE_LINE = 64
+# A processor does not prefetch past the end of a page of this size.
+_PREFETCH_REACH = 4096
 # Reading one byte can bring in the whole of a huge page around it.
 _NEIGHBOURHOOD = 2 * 2**20
+
+
+def unshared_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> np.ndarray:
+    """For one thread to write to all the time. It starts on a cache line, and has its pages to itself.
+
+    Small arrays otherwise lie side by side, and two cores then fight over a line, or prefetch each other's.
+    """
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    buffer = np.zeros(size + 2 * _PREFETCH_REACH + CACHE_LINE, np.uint8)
+    start = _PREFETCH_REACH + -buffer.ctypes.data % CACHE_LINE
+    return buffer[start : start + size].view(dtype).reshape(shape)
 
 
 def mapping_of(array: np.ndarray) -> mmap.mmap | None:

@@ -17,9 +17,9 @@ from numba.core import cgutils
 
 from wordkiln._core.arithmetic import ceil_div
 from wordkiln._core.jit import cpu_features
+from wordkiln._core.pages import CACHE_LINE
 
 F32, I32, I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
-CACHE_LINE = 64
 
 
 @dataclass(frozen=True)

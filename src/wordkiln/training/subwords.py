@@ -15,6 +15,7 @@ import numpy as np
 
 from wordkiln._core.arithmetic import ceil_div, round_up
 from wordkiln._core.machine import cores_for
+from wordkiln._core.pages import unshared_zeros
 from wordkiln._core.parallel import run_on_threads
 from wordkiln.corpus.encoding.encoder import release_freed_memory
 from wordkiln.errors import ParameterError
@@ -153,7 +154,7 @@ class SubwordSession:
         curvature, share = self._gauge.measure(max(rate, LEAST_RATE)), self._config.ngram_share
 
         def spread(thread: int, threads: int) -> None:
-            scratch = filled_rows(1, self._config.vector_size, None)
+            scratch = unshared_zeros((1, self._config.vector_size), np.float32)
             self._kernels.spread(self._words, round, curvature, share, scratch, thread, threads)
 
         self._on_threads(spread, round)
