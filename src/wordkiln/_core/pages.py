@@ -1,7 +1,7 @@
 """Pages of memory: keep threads off each other's, and read a mapped file without keeping its own.
 
-The system takes a file's pages back whenever it needs them. But until then they count as the process's resident
-memory, and supervisors such as Dask's kill a process for that.
+The system takes a file's pages back whenever it needs them. But until then they count as the process's
+resident memory, and supervisors such as Dask's kill a process for that.
 """
 
 import math

@@ -24,8 +24,6 @@ class Tables(NamedTuple):
     aliases: np.ndarray
     path_starts: np.ndarray
     paths: np.ndarray
-    locks: np.ndarray
-    """One for each word, or one for all."""
     window: int
     radii: int
     """How many values a window's radius is drawn from, counting down from `window`."""

@@ -35,12 +35,6 @@ class Matrix(NamedTuple):
     """Each row's learning rate, as a multiple of the schedule's. One value may stand for all."""
 
 
-@helper
-def of_row(values: np.ndarray, row: int) -> float:
-    """The value for `row`, where a single value stands for every row."""
-    return values[uint64(row * (len(values) > 1))]
-
-
 def address_of(simd: Simd, matrix: Fields, row: ir.Value) -> ir.Value:
     return _first_choice(simd, matrix.copies, row, _shared_address(simd, matrix, row))
 
@@ -98,8 +92,12 @@ def locate(size: int, matrix: Matrix, words: np.ndarray, count: int, located: Lo
     The rates have a loop to themselves, so short that the processor can wait for many at once.
     """
     _find_addresses(size, matrix, words, count, located.rows)
-    for index in range(uint64(count)):
-        located.rates[index] = of_row(matrix.rates, words[index])
+    if len(matrix.rates) > 1:
+        for index in range(uint64(count)):
+            located.rates[index] = matrix.rates[uint64(words[index])]
+    else:
+        for index in range(uint64(count)):
+            located.rates[index] = matrix.rates[0]
 
 
 def prefetch(simd: Simd, address: ir.Value) -> None:

@@ -16,7 +16,7 @@ from wordkiln.method.huffman import NO_PATHS
 from wordkiln.method.rates import frequencies
 from wordkiln.method.sampling import thresholds
 from wordkiln.method.vocabulary import NEW
-from wordkiln.method.weights import MATRICES, NO_ROWS, Weights, padded_rows
+from wordkiln.method.weights import INPUTS, MATRICES, NO_ROWS, Weights, padded_rows
 from wordkiln.training.schedule import Job, Jobs
 from wordkiln.training.task import Tally, Task
 
@@ -49,7 +49,10 @@ class Plan:
         counted = frequencies(task.vocabulary)
         self.variant = Variant.of(config, cutoff=bool(config.sg) and counted.unevenness < LIKE_WALKS)
         self.kernel = job_kernel(self.variant)
-        self.rates = {name: read_only(np.asarray(task.rates.get(name, [1]), np.float32)) for name in MATRICES}
+        rates = {name: np.asarray(task.rates.get(name, [1]), np.float32) for name in MATRICES}
+        if (task.locks != 1).any():
+            rates[INPUTS] = rates[INPUTS] * task.locks
+        self.rates = {name: read_only(values) for name, values in rates.items()}
 
         lookup = np.zeros((len(task.rows), 2), np.uint32)
         is_known, known_rows = task.rows != NEW, task.known_rows
@@ -75,7 +78,6 @@ class Plan:
             aliases=read_only(noise.aliases if noise else np.zeros((0, 2), np.uint32)),
             path_starts=read_only(path_starts),
             paths=read_only(paths),
-            locks=read_only(np.ascontiguousarray(task.locks, np.float32)),
             window=config.window,
             radii=config.window if config.shrink_windows else 1,
             reach=reach,
