@@ -11,6 +11,7 @@ from numba import int64, uint64
 
 from wordkiln._core.jit import helper
 from wordkiln._core.random_bits import below, random_bits
+from wordkiln.kernels.intrinsics import either
 from wordkiln.method.sampling import CERTAIN
 
 
@@ -78,5 +79,4 @@ def draw_windows(
 def draw_negative(aliases: np.ndarray, seed: int, counter: int) -> int:
     bits = random_bits(~seed, counter)
     word = below(bits, aliases.shape[0])
-    alias = int64(aliases[uint64(word), 1])
-    return alias + (word - alias) * chance(bits, aliases[uint64(word), 0])
+    return either(chance(bits, aliases[uint64(word), 0]), word, aliases[uint64(word), 1])

@@ -61,6 +61,18 @@ class Array:
             cgutils.do_boundscheck(self._simd.context, self._simd.builder, index, length)
 
 
+@intrinsic
+def either(_: Any, is_first: types.Type, first: types.Type, second: types.Type) -> Any:
+    """One of two int64s, by a coin toss. LLVM would make a branch of it, which the processor cannot guess."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> ir.Value:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
 def constant(settings: NamedTuple) -> str:
     """`settings` in a form that compiled code can pass to an intrinsic, which gets a dict while compiling."""
     return json.dumps(settings._asdict())
