@@ -7,6 +7,7 @@ from corpora import MODES
 from kernel_rig import Rig
 
 from wordkiln._core.jit import entry
+from wordkiln.kernels.job import Matrices
 from wordkiln.kernels.rows import Matrix, copy_hot_rows, merge_hot_rows
 from wordkiln.training.threads import staging
 
@@ -133,12 +134,13 @@ def test_a_tree_60_deep(sg):
 
 
 @entry
-def _merge(matrix, theirs, mine):
-    copy_hot_rows(16, matrix)
+def _merge(matrices, theirs, mine):
+    matrix = matrices.vectors
+    copy_hot_rows(16, matrices)
     for column in range(16):
         matrix.rows[0, column] += theirs[column]
         matrix.copies[0, column] += mine[column]
-    merge_hot_rows(16, matrix)
+    merge_hot_rows(16, matrices)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +157,7 @@ def _merge(matrix, theirs, mine):
 def test_merge_leaves_out_what_others_did(theirs, mine, merged):
     weights = np.ones((3, 16), np.float32)
     _merge(
-        Matrix(weights[:1], weights[:0], weights[1:2], weights[2:], np.ones(1)),
+        Matrices(Matrix(weights[:1], weights[:0], weights[1:2], weights[2:], np.ones(1))),
         np.pad(np.float32(theirs), (0, 14)),
         np.pad(np.float32(mine), (0, 14)),
     )

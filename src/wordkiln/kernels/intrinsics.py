@@ -88,6 +88,8 @@ def row_intrinsic(emit: Callable[..., ir.Value | None]) -> Any:
     def convert(simd: Simd, kind: Any, value: ir.Value) -> Any:
         if isinstance(kind, types.StringLiteral):
             return json.loads(kind.literal_value)
+        if kind is types.none:
+            return None
         if isinstance(kind, types.Array):
             return Array(simd, kind, value)
         if isinstance(kind, types.BaseNamedTuple):

@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import uint64
 
-from wordkiln._core.jit import helper
 from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic
 from wordkiln.kernels.simd import I64, Lanes, Simd
 
@@ -80,24 +78,17 @@ class Located(NamedTuple):
 
 
 @row_intrinsic
-def _find_addresses(simd: Simd, matrix: Fields, words: Array, count: ir.Value, addresses: Array) -> None:
-    with simd.loop(I64(0), count, AT_ONCE) as done:
-        addresses.store(done, addresses_of(simd, matrix, words.load(done, AT_ONCE)))
-
-
-@helper
-def locate(size: int, matrix: Matrix, words: np.ndarray, count: int, located: Located) -> None:
+def locate(simd: Simd, matrix: Fields, words: Array, count: ir.Value, located: Fields) -> None:
     """List the rows of the first `count` words. The arrays need room for AT_ONCE more.
 
     The rates have a loop to themselves, so short that the processor can wait for many at once.
     """
-    _find_addresses(size, matrix, words, count, located.rows)
-    if len(matrix.rates) > 1:
-        for index in range(uint64(count)):
-            located.rates[index] = matrix.rates[uint64(words[index])]
-    else:
-        for index in range(uint64(count)):
-            located.rates[index] = matrix.rates[0]
+    builder = simd.builder
+    with simd.loop(I64(0), count, AT_ONCE) as done:
+        located.rows.store(done, addresses_of(simd, matrix, words.load(done, AT_ONCE)))
+    has_many_rates = builder.sext(builder.icmp_signed(">", matrix.rates.length, I64(1)), I64)
+    with simd.loop(I64(0), count) as index:
+        builder.store(matrix.rates[builder.and_(words[index], has_many_rates)], located.rates.pointer(index))
 
 
 def prefetch(simd: Simd, address: ir.Value) -> None:
@@ -108,14 +99,24 @@ prefetch_row = row_intrinsic(prefetch)
 
 
 @row_intrinsic
-def copy_hot_rows(simd: Simd, matrix: Fields) -> None:
+def copy_hot_rows(simd: Simd, matrices: Fields) -> None:
+    for matrix in filter(None, vars(matrices).values()):
+        _copy_hot_rows(simd, matrix)
+
+
+@row_intrinsic
+def merge_hot_rows(simd: Simd, matrices: Fields) -> None:
+    for matrix in filter(None, vars(matrices).values()):
+        _merge_hot_rows(simd, matrix)
+
+
+def _copy_hot_rows(simd: Simd, matrix: Fields) -> None:
     with simd.loop(I64(0), matrix.copies.length) as row:
         simd.copy(_shared_address(simd, matrix, row), matrix.originals.row(row))
         simd.copy(matrix.originals.row(row), matrix.copies.row(row))
 
 
-@row_intrinsic
-def merge_hot_rows(simd: Simd, matrix: Fields) -> None:
+def _merge_hot_rows(simd: Simd, matrix: Fields) -> None:
     """Add this thread's change to each shared row, less the part of it that other threads already made.
 
     A plain sum of the changes overshoots, and ends in NaN at 8 threads.

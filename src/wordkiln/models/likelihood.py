@@ -79,12 +79,13 @@ class _Scorer:
             name: read_only(np.require(matrix, np.float32, ["C", "A"]))
             for name, matrix in weights.trained(config).items()
         }
-        matrices = (self._weights.get(name, read_only(NO_ROWS)) for name in Matrices._fields)
-        self._matrices = Matrices._make(
-            Matrix(
-                rows, stand_in(rows, tokens if self._tree else 0), NO_ROWS, NO_ROWS, np.ones(1, np.float32)
-            )
-            for rows in matrices
+        staged_tokens, rates = tokens if self._tree else 0, np.ones(1, np.float32)
+        self._matrices = Matrices(
+            **{
+                name: Matrix(rows, stand_in(rows, staged_tokens), NO_ROWS, NO_ROWS, rates)
+                for name, rows in self._weights.items()
+                if name != "syn1neg"
+            }
         )
 
     def score(self, words: np.ndarray, spans: np.ndarray, start: int) -> np.ndarray:

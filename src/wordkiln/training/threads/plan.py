@@ -1,6 +1,6 @@
 """The bridge from a task to the compiled kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -93,16 +93,21 @@ class ThreadState:
         trained, size = weights.trained(plan.config), plan.config.vector_size
 
         def matrix(name: str) -> Matrix:
-            shared = trained.get(name, NO_ROWS)
+            shared = trained[name]
             hot = min(len(shared), plan.hot_rows[name]) if threads > 1 else 0
             return Matrix(shared, NO_ROWS, padded_rows(hot, size), padded_rows(hot, size), plan.rates[name])
 
-        self.matrices = Matrices._make(map(matrix, Matrices._fields))
+        self.trained = {name: matrix(name) for name in trained}
+        self.matrices = Matrices(**self.trained)
 
-    def stage(self, stand_ins: Sequence[np.ndarray]) -> None:
+    def stage(self, stand_ins: Mapping[str, np.ndarray]) -> None:
         """Train these in place of the first rows of each matrix."""
-        pairs = zip(self.matrices, stand_ins, strict=True)
-        self.matrices = Matrices._make(matrix._replace(staged=staged) for matrix, staged in pairs)
+        self.matrices = Matrices(
+            **{
+                name: matrix._replace(staged=stand_ins.get(name, NO_ROWS))
+                for name, matrix in self.trained.items()
+            }
+        )
         # Entries past a list's end are read too, and must not lead into stand-ins that have been freed.
         self.scratch.outputs.rows.fill(self.scratch.hidden.ctypes.data)
 

@@ -28,11 +28,11 @@ def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable
 
     It gives a function to call often meanwhile, which keeps the weights from falling far behind.
     """
-    matrices = [matrix.rows for matrix in states[0].matrices]
-    stand_ins = [stand_in(matrix, tokens) for matrix in matrices]
+    matrices = {name: matrix.rows for name, matrix in states[0].trained.items()}
+    stand_ins = {name: stand_in(matrix, tokens) for name, matrix in matrices.items()}
     pairs = [
-        (matrix[: len(staged)], staged[:, : matrix.shape[1]])
-        for matrix, staged in zip(matrices, stand_ins, strict=True)
+        (matrices[name][: len(staged)], staged[:, : matrices[name].shape[1]])
+        for name, staged in stand_ins.items()
         if len(staged)
     ]
     due = time.monotonic() + WRITE_BACK_SECONDS
@@ -55,7 +55,7 @@ def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable
         if pairs:
             uninterrupted(write_back)
         for state in states:
-            state.stage([NO_ROWS] * len(stand_ins))
+            state.stage({})
 
 
 def stand_in(matrix: np.ndarray, tokens: int) -> np.ndarray:
