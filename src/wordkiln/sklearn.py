@@ -13,7 +13,7 @@ import wordkiln
 from wordkiln._core.checks import StrPath
 from wordkiln._core.extras import require
 from wordkiln._core.lookups import rows_of
-from wordkiln._core.parallel import map_in_order
+from wordkiln._core.parallel import call_each
 from wordkiln.corpus import EncodedCorpus
 from wordkiln.corpus.tokenizers import Tokenizer
 from wordkiln.documents import Reading
@@ -242,8 +242,7 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             totals = counts @ shares
             pooled[documents] = (counts @ weighted) / np.where(totals > 0, totals, 1)[:, None]
 
-        with map_in_order(pool, zip(_batches(encoded))) as done:
-            list(done)
+        call_each(pool, zip(_batches(encoded)))
         if self.common_direction_ is not None:
             pooled -= np.outer(pooled @ self.common_direction_, self.common_direction_)
         return pooled

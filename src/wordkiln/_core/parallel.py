@@ -39,6 +39,12 @@ def map_in_order(
     )
 
 
+def call_each(function: Callable[..., object], calls: Iterable[tuple[Any, ...]]) -> None:
+    """`map_in_order`, for a function that has no result."""
+    with map_in_order(function, calls) as results:
+        deque(results, maxlen=0)
+
+
 def run_on_threads(
     functions: Sequence[Callable[[threading.Event], Result]], watch: Callable[[], object] | None = None
 ) -> list[Result]:

@@ -15,6 +15,8 @@ Word = str | int
 INTEGER_MARK = b"\xff"
 """Comes before the bytes of an integer token. UTF-8 never has this byte, so 3 and "3" stay apart."""
 _LINE_FEED = ord("\n")
+# Moving words takes a number for each of their bytes.
+_WORDS_AT_ONCE = 1 << 14
 
 
 def to_bytes(word: object) -> bytes:
@@ -75,7 +77,9 @@ class PackedWords:
         """Every word. Splitting one text is several times as fast as decoding words one by one."""
         lines = self.to_lines()
         if lines is None:
-            return self.take(slice(None))
+            return [
+                from_bytes(self.text[start:end]) for start, end in itertools.pairwise(self.bounds.tolist())
+            ]
         words: list[Any] = lines.decode("utf-8", "surrogatepass").split("\n")
         words.pop()
         return words
@@ -100,15 +104,16 @@ class PackedWords:
         text = np.frombuffer(self.text, np.uint8)[np.repeat(chosen, lengths)].tobytes()
         return type(self)(text, np.append(0, lengths[chosen].cumsum()))
 
-    def reordered(self, indices: np.ndarray) -> Self:
-        spans = zip(self.bounds[indices].tolist(), self.bounds[indices + 1].tolist(), strict=True)
-        return self.of([self.text[start:end] for start, end in spans])
+    def reordered(self, indices: np.ndarray | slice) -> Self:
+        starts, text = self.bounds[:-1][indices], np.frombuffer(self.text, np.uint8)
+        lengths = self.bounds[1:][indices] - starts
+        bounds = np.append(0, lengths.cumsum())
+        shifts, pieces = starts - bounds[:-1], []
+        for first in range(0, len(starts), _WORDS_AT_ONCE):
+            words = slice(first, first + _WORDS_AT_ONCE)
+            places = shifts[words].repeat(lengths[words])
+            pieces.append(text[places + np.arange(bounds[first], bounds[first] + len(places))].tobytes())
+        return type(self)(b"".join(pieces), bounds)
 
     def take(self, indices: np.ndarray | slice) -> list[Word]:
-        text = self.text
-        spans = zip(self.bounds[:-1][indices].tolist(), self.bounds[1:][indices].tolist(), strict=True)
-        try:
-            return [text[start:end].decode() for start, end in spans]
-        except UnicodeDecodeError:
-            spans = zip(self.bounds[:-1][indices].tolist(), self.bounds[1:][indices].tolist(), strict=True)
-            return [from_bytes(text[start:end]) for start, end in spans]
+        return self.reordered(indices).to_list()

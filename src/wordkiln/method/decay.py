@@ -1,12 +1,17 @@
 """Weight decay: before each epoch the rows shrink, so that a long run does not learn its text by heart."""
 
+import operator
 from typing import NamedTuple
 
 import numpy as np
 
+from wordkiln._core.arithmetic import ceil_div
+from wordkiln._core.pages import in_slices
+from wordkiln._core.parallel import call_each
 from wordkiln.method.config import Config
 from wordkiln.method.rates import Lesson, frequencies
 from wordkiln.method.vocabulary import Vocabulary
+from wordkiln.method.weights import BLOCK_FLOATS
 
 # The penalty on a row's squared length is this times the root of its count, as the noise in its data is.
 STRENGTH = {"cbow": 0.7, "skip-gram": 1.2}
@@ -38,7 +43,8 @@ class Decay(NamedTuple):
             if len(rows) < FEW_ROWS * len(matrix):
                 matrix[rows] *= _shrinkage(pulls, rate)
             else:
-                matrix *= self.factors(name, len(matrix), rate)
+                factors, step = self.factors(name, len(matrix), rate), ceil_div(BLOCK_FLOATS, matrix.shape[1])
+                call_each(operator.imul, zip(in_slices(matrix, step), in_slices(factors, step), strict=True))
 
 
 def _shrinkage(pulls: np.ndarray, rate: float) -> np.ndarray:

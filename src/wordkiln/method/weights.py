@@ -8,7 +8,7 @@ import numpy as np
 from wordkiln._core.arithmetic import round_up
 from wordkiln._core.machine import fits_in_memory, memory_bytes
 from wordkiln._core.pages import in_slices
-from wordkiln._core.parallel import map_in_order
+from wordkiln._core.parallel import call_each
 from wordkiln.errors import DivergenceError, LimitError, ParameterError
 from wordkiln.method.config import MOST_WEIGHTED_WINDOW, Config
 from wordkiln.method.rates import start_scale
@@ -100,11 +100,11 @@ class Weights:
 
     def note_imported(self, rows: np.ndarray) -> None:
         """Of `rows`, find the untrained ones that no random start explains: a script has written them."""
-        untrained = rows[self.passes[rows] == 0]
-        inputs = self[INPUTS]
-        for part in np.array_split(untrained, len(untrained) // ROWS_AT_ONCE + 1):
-            is_large = np.abs(inputs[part]).max(axis=1) > np.float32(1.001 / inputs.shape[1] ** 0.5)
-            self.passes[part[is_large]] = np.inf
+        untrained, inputs = np.sort(rows[self.passes[rows] == 0]), self[INPUTS]
+        bound = np.float32(1.001 / inputs.shape[1] ** 0.5)
+        for part in in_slices(untrained, ROWS_AT_ONCE):
+            if magnitude(vectors := inputs.take(part, axis=0)) > bound:
+                self.passes[part[np.abs(vectors).max(axis=1) > bound]] = np.inf
 
     def completed(self, config: Config, vocabulary: Vocabulary) -> "Weights":
         """With every matrix and row that `config` trains."""
@@ -191,9 +191,7 @@ def filled_rows(rows: int, size: int, value: float | None) -> np.ndarray:
     matrix = buffer[start : start + rows * size].reshape(rows, size)
     if value is not None:
         # The system takes longer to supply fresh pages than we to fill them, and can do so on all cores.
-        calls = ((block, value) for block in in_slices(matrix.reshape(-1), BLOCK_FLOATS))
-        with map_in_order(np.ndarray.fill, calls) as filled:
-            list(filled)
+        call_each(np.ndarray.fill, ((block, value) for block in in_slices(matrix.reshape(-1), BLOCK_FLOATS)))
     return matrix
 
 
@@ -210,12 +208,17 @@ def random_vectors(config: Config, vocabulary: Vocabulary, added: int | None = N
     """Where the inputs of the vocabulary's words start, or those of `added` more words."""
     vectors = filled_rows(len(vocabulary) if added is None else added, config.vector_size, None)
     seed = config.seed if added is None else [config.seed, len(vocabulary)]
-    generator, divisor = np.random.default_rng(seed), config.vector_size / start_scale(config, vocabulary)
-    for block in in_slices(vectors.reshape(-1), BLOCK_FLOATS):
-        generator.random(dtype=np.float32, out=block)
+    divisor = config.vector_size / start_scale(config, vocabulary)
+
+    def fill(number: int, block: np.ndarray) -> None:
+        # The blocks are stretches of one stream, each step of which gives two floats.
+        stream = np.random.PCG64(seed).advance(number * BLOCK_FLOATS // 2)
+        np.random.Generator(stream).random(dtype=np.float32, out=block)
         block *= 2
         block -= 1
         block /= divisor
+
+    call_each(fill, enumerate(in_slices(vectors.reshape(-1), BLOCK_FLOATS)))
     return vectors
 
 

@@ -31,7 +31,7 @@ class PhraseCounts(Mapping[str, int]):
         return len(self._table)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._table.words().take(slice(None)))
+        return iter(self._table.words().to_list())
 
     def __getitem__(self, key: str) -> int:
         if isinstance(key, str) and (count := self.of_words([key])[0]):
