@@ -76,7 +76,17 @@ def draw_windows(
 
 
 @helper
-def draw_negative(aliases: np.ndarray, seed: int, counter: int) -> int:
-    bits = random_bits(~seed, counter)
-    word = below(bits, aliases.shape[0])
-    return either(chance(bits, aliases[uint64(word), 0]), word, aliases[uint64(word), 1])
+def draw_negatives(
+    aliases: np.ndarray, seed: int, counter: int, count: int, bits: np.ndarray, words: np.ndarray
+) -> None:
+    """Put `count` draws into `words`. `bits` is working room.
+
+    The look-ups have a loop to themselves, so short that the processor can wait for many at once.
+    """
+    for draw in range(uint64(count)):
+        bits[draw] = random_bits(~seed, counter + int64(draw))
+        words[draw] = below(uint64(bits[draw]), aliases.shape[0])
+    for draw in range(uint64(count)):
+        word = words[draw]
+        stays = chance(uint64(bits[draw]), aliases[uint64(word), 0])
+        words[draw] = either(stays, word, aliases[uint64(word), 1])
