@@ -30,7 +30,7 @@ class Matrix(NamedTuple):
     originals: np.ndarray
     """The hot rows as they were when the job began."""
     rates: np.ndarray
-    """Each row's learning rate, as a multiple of the schedule's. One value may stand for all."""
+    """Each row's learning rate, as a multiple of the schedule's. The last holds for all further rows."""
 
 
 def address_of(simd: Simd, matrix: Fields, row: ir.Value) -> ir.Value:
@@ -86,9 +86,11 @@ def locate(simd: Simd, matrix: Fields, words: Array, count: ir.Value, located: F
     builder = simd.builder
     with simd.loop(I64(0), count, AT_ONCE) as done:
         located.rows.store(done, addresses_of(simd, matrix, words.load(done, AT_ONCE)))
-    has_many_rates = builder.sext(builder.icmp_signed(">", matrix.rates.length, I64(1)), I64)
+    last = builder.sub(matrix.rates.length, I64(1))
     with simd.loop(I64(0), count) as index:
-        builder.store(matrix.rates[builder.and_(words[index], has_many_rates)], located.rates.pointer(index))
+        row = builder.select(builder.icmp_signed("<", words[index], last), words[index], last)
+        row.set_metadata("unpredictable", builder.module.add_metadata([]))
+        builder.store(matrix.rates[row], located.rates.pointer(index))
 
 
 def prefetch(simd: Simd, address: ir.Value) -> None:

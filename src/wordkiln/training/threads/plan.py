@@ -17,7 +17,7 @@ from wordkiln.method.rates import frequencies
 from wordkiln.method.sampling import thresholds
 from wordkiln.method.vocabulary import NEW
 from wordkiln.method.weights import INPUTS, MATRICES, NO_ROWS, Weights, padded_rows
-from wordkiln.training.schedule import Job, Jobs
+from wordkiln.training.schedule import MOST_JOB_TOKENS, Job, Jobs
 from wordkiln.training.task import Tally, Task
 
 MAX_REACH = 100_000
@@ -33,6 +33,8 @@ LIKE_WALKS = 4
 # row for most of the time, so threads copy only a small part of the hot rows.
 SHORT_RUN = {"adaptive": 5_000_000, "textbook": 40_000_000}
 SHORT_RUN_DIVISOR = 32
+# With this many words, twice the hot rows are still so few that they cost no quality under the default rule.
+MANY_WORDS = 50_000
 
 
 class Plan:
@@ -52,6 +54,8 @@ class Plan:
         rates = {name: np.asarray(task.rates.get(name, [1]), np.float32) for name in MATRICES}
         if (task.locks != 1).any():
             rates[INPUTS] = rates[INPUTS] * task.locks
+        if len(corpus.ids) > len(task.vocabulary):  # Or else this takes longer than it saves.
+            rates |= {name: _without_level_tail(rates[name]) for name in rates if MATRICES[name].is_per_word}
         self.rates = {name: read_only(values) for name, values in rates.items()}
 
         lookup = np.zeros((len(task.rows), 2), np.uint32)
@@ -62,12 +66,7 @@ class Plan:
         # In a tiny vocabulary one word is drawn several times for a target, and pushed that much harder.
         self.repeats = max(1.0, config.negative * noise.likeliest) if noise else 1.0
         self.is_repetitive = counted.variety < LEAST_VARIETY
-        run_tokens = task.vocabulary.tokens * config.epochs
-        is_short = run_tokens < SHORT_RUN["adaptive" if config.adaptive else "textbook"]
-        self.hot_rows = {
-            name: min(spec.hot_rows, len(task.vocabulary)) // SHORT_RUN_DIVISOR if is_short else spec.hot_rows
-            for name, spec in MATRICES.items()
-        }
+        self.hot_rows = _hot_rows(task, self.jobs)
         tree = task.vocabulary.tree if config.hs else None
         self.depth = tree.depth if tree else 0
         path_starts, paths = tree.padded_paths if tree else NO_PATHS
@@ -137,6 +136,20 @@ class ThreadState:
 
     def _run(self, stretch: Stretch) -> tuple[int, float]:
         return self.plan.kernel(self.plan.tables, self.matrices, self.scratch, stretch)
+
+
+def _hot_rows(task: Task, jobs: Jobs) -> dict[str, int]:
+    config, words = task.config, len(task.vocabulary)
+    if task.vocabulary.tokens * config.epochs < SHORT_RUN["adaptive" if config.adaptive else "textbook"]:
+        return {name: min(spec.hot_rows, words) // SHORT_RUN_DIVISOR for name, spec in MATRICES.items()}
+    # Only a job of full size repays the longer merge.
+    times = 2 if config.adaptive and words >= MANY_WORDS and jobs.size == MOST_JOB_TOKENS else 1
+    return {name: spec.hot_rows * times for name, spec in MATRICES.items()}
+
+
+def _without_level_tail(rates: np.ndarray) -> np.ndarray:
+    """Rare words all have the highest rate, and what is left without them stays in the cache."""
+    return rates[: np.flatnonzero(rates != rates[-1]).max(initial=-1) + 2]
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
