@@ -19,7 +19,7 @@ MOST_BYTES = 8 << 20
 TOKENS_PER_ROW = 200
 LEAST_TOKENS = 20_000
 # What a save or a query from another thread sees is no older than this.
-WRITE_BACK_SECONDS = 0.5
+WRITE_BACK_SECONDS = 2
 
 
 @contextlib.contextmanager
@@ -29,7 +29,9 @@ def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable
     It gives a function to call often meanwhile, which keeps the weights from falling far behind.
     """
     matrices = {name: matrix.rows for name, matrix in states[0].trained.items()}
-    stand_ins = {name: stand_in(matrix, tokens) for name, matrix in matrices.items()}
+    stand_ins = states[0].stand_ins
+    for name, matrix in matrices.items():
+        stand_ins[name] = stand_in(matrix, tokens, stand_ins.get(name, NO_ROWS))
     pairs = [
         (matrices[name][: len(staged)], staged[:, : matrices[name].shape[1]])
         for name, staged in stand_ins.items()
@@ -58,11 +60,12 @@ def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable
             state.stage({})
 
 
-def stand_in(matrix: np.ndarray, tokens: int) -> np.ndarray:
-    """An aligned copy of as many rows as work on `tokens` tokens repays."""
+def stand_in(matrix: np.ndarray, tokens: int, spare: np.ndarray = NO_ROWS) -> np.ndarray:
+    """An aligned copy of as many rows as work on `tokens` tokens repays, in `spare` if that has room."""
     if not (rows := _rows_worth_staging(matrix, tokens)):
         return NO_ROWS
-    staged = filled_rows(rows, padded_width(matrix.shape[1]), None)  # The padding is never read.
+    # The padding is never read.
+    staged = spare[:rows] if len(spare) >= rows else filled_rows(rows, padded_width(matrix.shape[1]), None)
     staged[:, : matrix.shape[1]] = matrix[:rows]
     return staged
 
