@@ -4,8 +4,10 @@ The system takes a file's pages back whenever it needs them. But until then they
 resident memory, and supervisors such as Dask's kill a process for that.
 """
 
+import ctypes
 import math
 import mmap
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -28,6 +30,12 @@ def unshared_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> np.ndarra
     buffer = np.zeros(size + 2 * _PREFETCH_REACH + CACHE_LINE, np.uint8)
     start = _PREFETCH_REACH + -buffer.ctypes.data % CACHE_LINE
     return buffer[start : start + size].view(dtype).reshape(shape)
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what has been freed, tens of megabytes, unless it is asked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def mapping_of(array: np.ndarray) -> mmap.mmap | None:

@@ -15,9 +15,8 @@ import numpy as np
 
 from wordkiln._core.arithmetic import ceil_div, round_up
 from wordkiln._core.machine import cores_for
-from wordkiln._core.pages import unshared_zeros
+from wordkiln._core.pages import release_freed_memory, unshared_zeros
 from wordkiln._core.parallel import run_on_threads
-from wordkiln.corpus.encoding.encoder import release_freed_memory
 from wordkiln.errors import ParameterError
 from wordkiln.kernels.subwords import Round, Words, count_ids, subword_kernels
 from wordkiln.method.curvature import CurvatureGauge

@@ -1,14 +1,13 @@
 """Turn batches into an encoded corpus: on all threads if they are many, in plain Python if few."""
 
-import ctypes
 import itertools
-import sys
 from collections import defaultdict
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
 import numpy as np
 
+from wordkiln._core.pages import release_freed_memory
 from wordkiln._core.parallel import map_in_order
 from wordkiln.corpus import limits
 from wordkiln.corpus.checks import refuse_unsplit_text
@@ -43,12 +42,6 @@ def encode_batches(
     if checks and any(isinstance(batch, Documents) for batch in first):
         refuse_unsplit_text(corpus)
     return corpus
-
-
-def release_freed_memory() -> None:
-    """glibc keeps what the threads freed, tens of megabytes, unless it is asked."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def _size(batches: list[Batch]) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from wordkiln._core import machine
-from wordkiln._core.pages import release_pages
+from wordkiln._core.pages import release_freed_memory, release_pages
 from wordkiln.corpus import EncodedCorpus, encode
 from wordkiln.method.weights import INPUTS, MATRICES, Weights, check_bounded
 from wordkiln.progress import Progress
@@ -20,6 +20,8 @@ from wordkiln.training.threads.staging import LEAST_TOKENS, staged_rows
 
 # With fewer jobs for each thread, the merges cost more quality than the threads save time.
 LEAST_JOBS_PER_THREAD = 8
+# A text of this size has stand-ins that are worth giving back to the system.
+LARGE_TEXT_TOKENS = 1_000_000
 
 
 class ThreadBackend:
@@ -29,11 +31,13 @@ class ThreadBackend:
     def read(self, source: Any, workers: int | None, progress: Progress) -> EncodedCorpus:
         return encode(source, progress=progress, workers=workers)
 
+    @contextlib.contextmanager
     def open(
         self, corpus: EncodedCorpus, task: Task, weights: Weights, progress: Progress
-    ) -> contextlib.AbstractContextManager["ThreadSession"]:
+    ) -> Iterator["ThreadSession"]:
         plan = Plan(corpus, task, self._most_job_tokens)
-        return contextlib.nullcontext(ThreadSession(plan, task, weights, progress))
+        with contextlib.closing(ThreadSession(plan, task, weights, progress)) as session:
+            yield session
 
 
 class ThreadSession:
@@ -77,6 +81,11 @@ class ThreadSession:
 
     def update_weights(self) -> None:
         """The threads train them where they lie."""
+
+    def close(self) -> None:
+        self._states.clear()
+        if self._plan.jobs.tokens > LARGE_TEXT_TOKENS:
+            release_freed_memory()
 
     def _train_job(self, state: ThreadState, job: Job) -> Tally:
         tally = state.train(job)
