@@ -113,7 +113,16 @@ class TextStream:
 
 
 def _block(text: bytes, first_line: int) -> Block:
-    if codecs.BOM_UTF8[:1] in text:
-        # Files that were concatenated have byte-order marks at the start of later lines too.
+    ends = _line_ends(text)
+    # Files that were concatenated have byte-order marks at the start of later lines too.
+    starts = np.append(0, ends)
+    starts = starts[starts < len(text)]
+    suspects = starts[np.frombuffer(text, np.uint8)[starts] == codecs.BOM_UTF8[0]]
+    if any(text.startswith(codecs.BOM_UTF8, start) for start in suspects.tolist()):
         text = text.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
-    return Block(text, first_line, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1)
+        ends = _line_ends(text)
+    return Block(text, first_line, ends)
+
+
+def _line_ends(text: bytes) -> np.ndarray:
+    return np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
