@@ -72,12 +72,31 @@ def test_unseen_forms_get_the_meaning_of_their_stems(corpus, options, monkeypatc
 def test_words_stay_the_mean_of_their_ngrams_and_an_own_row(corpus):
     """fastText's rule gives the own row every gradient that it gives an n-gram of this word alone."""
     model = FastText(**SMALL | {"bucket": 10**9})
-    model.build_vocab([*corpus, ["qqq", TOPICS[0][0]]])
-    word, own_before = model.wv.get_index("qqq"), model.wv.vectors_vocab
-    train(model, [*corpus, *[["qqq", *TOPICS[0][:5]]] * 20])
-    ngram = model.wv.ngrams.vectors_of(model.wv.ngrams.hashing.ngrams([b"qqq"]).buckets[:1])[0]
-    assert np.abs(ngram).max() > 0.05
-    np.testing.assert_allclose(model.wv.vectors_vocab[word] - own_before[word], ngram, atol=1e-4)
+    text = [*corpus, *[["qqq", *TOPICS[0][:5]]] * 20]
+    model.build_vocab(text)
+
+    def own_row_less_ngram():
+        ngram = model.wv.ngrams.vectors_of(model.wv.ngrams.hashing.ngrams([b"qqq"]).buckets[:1])[0]
+        assert np.abs(ngram).max() > 0.05
+        return model.wv.vectors_vocab[model.wv.get_index("qqq")] - ngram
+
+    train(model, text)
+    np.testing.assert_allclose(own_row_less_ngram(), 0, atol=1e-4)
+    model.wv["qqq"] = model.wv[TOPICS[1][0]]
+    edit = own_row_less_ngram()
+    train(model, text)
+    assert np.abs(edit).max() > 0.05 < np.abs(model.wv["qqq"] - model.wv[TOPICS[1][0]]).max()
+    np.testing.assert_allclose(own_row_less_ngram(), edit, atol=1e-3)
+
+
+@pytest.mark.parametrize("share", [1, 0.3])
+def test_a_vector_from_outside_stays_out_of_the_ngrams(corpus, share):
+    model = FastText(**SMALL | {"alpha": 1e-9, "min_alpha": 0, "ngram_share": share})
+    model.build_vocab(corpus)
+    model.wv.vectors[:] = given = np.random.default_rng(0).normal(size=model.wv.vectors.shape)
+    train(model, corpus)
+    np.testing.assert_allclose(model.wv.vectors, given, atol=1e-4)
+    assert np.abs(model.wv.ngrams.vectors).max() < 1e-3
 
 
 @pytest.mark.parametrize("options", MODES)
@@ -97,7 +116,9 @@ def test_a_words_gain_is_how_far_its_own_links_move_it():
     for word, gain in enumerate(links.gains):
         own = slice(*links.starts[word : word + 2])
         added = np.bincount(links.rows[own], minlength=len(table.vectors))
-        assert added[links.rows[own]] @ links.shares[own] == pytest.approx(gain)
+        assert links.scales[word] * (added * table.buckets_in_row)[links.rows[own]].sum() == pytest.approx(
+            gain
+        )
 
 
 def test_a_word_has_the_same_rate_as_a_negative_in_a_text_that_lacks_it(corpus):

@@ -39,7 +39,7 @@ def test_shared_rows_train_as_one_row_for_each_bucket_would(batches, bucket):
     table, plain = NgramTable.empty(hashing, 1), np.zeros(bucket)
     for words in batches:
         spellings = [word.encode() for word in words]
-        table, (starts, rows, shares, _) = link(table, spellings)
+        table, (starts, rows, scales, _) = link(table, spellings)
         assert link(table, spellings[:2])[0] is table
         for word, spelling in enumerate(spellings):
             change, own, buckets = (
@@ -50,7 +50,8 @@ def test_shared_rows_train_as_one_row_for_each_bucket_would(batches, bucket):
             np.add.at(table.vectors, rows[own], change)
             np.add.at(plain, buckets, change)
             expected = plain[buckets].sum() / (len(buckets) + 1)
-            assert shares[own] @ table.vectors[rows[own], 0] == pytest.approx(expected, abs=1e-4)
+            shares = scales[word] * table.buckets_in_row[rows[own]]
+            assert shares @ table.vectors[rows[own], 0] == pytest.approx(expected, abs=1e-4)
         np.testing.assert_allclose(table.with_row_for_each_bucket().vectors[:, 0], plain, atol=1e-4)
         assert table.buckets_in_row[1:].all()
 

@@ -2,13 +2,12 @@
 
 A word's vector is the mean of its n-grams and a row of its own. fastText adds each gradient to all of those
 rows, which moves the word by that gradient, and its relatives by a share of it. Here the word kernel has
-moved the word alone, and `spread` and `compose` make up for the rest. The own row is never needed: it is
-whatever the n-grams leave unexplained.
+moved the word alone, and `spread` and `compose` make up for the rest.
 """
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -19,8 +18,9 @@ from numba import uint64
 from wordkiln._core.jit import entry
 from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic
 from wordkiln.kernels.rows import prefetch
-from wordkiln.kernels.simd import I64, Lanes, Simd, Strip
+from wordkiln.kernels.simd import I64, Lanes, Piece, Simd, Strip
 from wordkiln.method.curvature import Curvature
+from wordkiln.method.weights import NO_ROWS
 
 # Links between the prefetch of a row and its use.
 AHEAD = 8
@@ -34,14 +34,18 @@ class Words(NamedTuple):
     inputs: np.ndarray
     input_rows: np.ndarray
     ngrams: np.ndarray
+    buckets_in_row: np.ndarray
     starts: np.ndarray
     ngram_rows: np.ndarray
-    shares: np.ndarray
-    """The weight of each of `ngram_rows` in its word's vector."""
-    gains: np.ndarray
-    """How far each word moves if 1 is added along all of its links."""
-    last_parts: np.ndarray
-    """What each word's vector had from its n-grams when it was last composed."""
+    scales: np.ndarray
+    """The weight of one bucket, or of its own row, in each word's vector."""
+    ngram_rates: np.ndarray
+    """What a word adds along each link, as a multiple of its change."""
+    spares: np.ndarray
+    own_rows: np.ndarray
+    """In `ngrams` or, numbered on from its end, in `spares`."""
+    own_rates: np.ndarray
+    """As `ngram_rates`. With both, a word moves by just its change."""
 
 
 class Round(NamedTuple):
@@ -53,10 +57,16 @@ class Round(NamedTuple):
     starting_vectors: np.ndarray
     """Each one's vector before the round. It may have more rows, or none if it is not to be filled."""
 
+    @classmethod
+    def of(cls, words: np.ndarray) -> "Round":
+        """For words that are not about to be trained."""
+        return cls(words, np.zeros(0, np.float32), NO_ROWS)
+
 
 class Kernels(NamedTuple):
     spread: Callable[..., None]
     compose: Callable[..., None]
+    explain: Callable[..., None]
 
 
 @dataclass(frozen=True)
@@ -73,10 +83,19 @@ class Word:
         return self.round.words[self.place]
 
     @property
-    def rows(self) -> tuple[ir.Value, ir.Value]:
-        """Its input vector and its last part."""
-        words = self.words
-        return words.inputs.row(words.input_rows[self.number]), words.last_parts.row(self.number)
+    def vector(self) -> ir.Value:
+        return self.words.inputs.row(self.words.input_rows[self.number])
+
+    @property
+    def own_row(self) -> ir.Value:
+        builder, words, row = self.simd.builder, self.words, self.words.own_rows[self.number]
+        is_spare = builder.icmp_signed(">=", row, words.ngrams.length)
+        spare = builder.sub(words.spares.address, builder.mul(words.ngrams.length, words.ngrams.row_bytes))
+        origin = builder.select(is_spare, spare, words.ngrams.address)
+        return builder.add(origin, builder.mul(row, words.ngrams.row_bytes))
+
+    def own(self, values: Array) -> Lanes:
+        return self.simd.zero.like(values[self.number])
 
     @property
     def span(self) -> tuple[ir.Value, ir.Value]:
@@ -91,8 +110,7 @@ class Word:
         builder = self.simd.builder
         return builder.select(builder.icmp_signed("<", index, array.length), index, I64(0))
 
-    def part(self, strip: Strip) -> list[Lanes]:
-        """What its n-grams add to its vector now."""
+    def sum_of_ngrams(self, strip: Strip) -> list[Lanes]:
         simd, builder, words = self.simd, self.simd.builder, self.words
         (start, stop), (next_start, _) = self.span, self.following().span
         gap = builder.sub(next_start, stop)
@@ -101,10 +119,20 @@ class Word:
             ahead = builder.add(link, I64(AHEAD))
             ahead = builder.add(ahead, builder.select(builder.icmp_signed("<", ahead, stop), I64(0), gap))
             prefetch(simd, words.ngrams.row(words.ngram_rows[self._below(ahead, words.ngram_rows)]))
-            row, share = words.ngrams.row(words.ngram_rows[link]), simd.zero.like(words.shares[link])
+            number = words.ngram_rows[link]
+            row, buckets = words.ngrams.row(number), simd.zero.like(words.buckets_in_row[number])
             for piece, total in zip(strip, totals, strict=True):
-                total.add(simd.load(row, piece) * share)
+                total.add(simd.load(row, piece) * buckets)
         return [total.value for total in totals]
+
+    def composed(self) -> Iterator[tuple[Piece, Lanes]]:
+        """The vector that its rows give it now."""
+        simd, own_row, scale = self.simd, self.own_row, self.own(self.words.scales)
+        for row in self.following().vector, self.following().own_row:
+            prefetch(simd, row)
+        for strip in simd.strips(simd.registers - 2):
+            for piece, total in zip(strip, self.sum_of_ngrams(strip), strict=True):
+                yield piece, (total + simd.load(own_row, piece)) * scale
 
     def add_to_ngrams(self, strip: Strip, addends: list[Lanes]) -> None:
         with self.simd.loop(*self.span) as link:
@@ -125,10 +153,9 @@ def spread_word(
     round: Fields,
     place: ir.Value,
     curvature: Fields,
-    passed_on: ir.Value,
     pushes: Array,
 ) -> None:
-    """Add the share `passed_on` of a word's change to its n-grams.
+    """Add a word's change to its n-grams and its own row.
 
     Meanwhile other words have pushed those n-grams. Had the word felt that while it was trained, its
     gradients would have worked against the push, so that much is taken off its change. Without this the
@@ -138,16 +165,10 @@ def spread_word(
     its own: a sum of gradients, whose outer product c·cᵀ/η estimates the curvature of its updates.
     """
     word, direction = Word(simd, words, round, place), curvature.steep_direction.address
-    (vector, last_part), starting_vector = word.rows, round.starting_vectors.row(place)
-    gain = simd.zero.like(words.gains[word.number])
-    # In full, a word that repeats an n-gram would move it further than the word itself has moved.
-    passed = gain.like(passed_on) / gain.clip(1, math.inf)
-    for row in word.following().rows:
-        prefetch(simd, row)
+    vector, starting_vector = word.vector, round.starting_vectors.row(place)
+    for piece, composed in word.composed():
+        simd.store(pushes.address, piece, composed - simd.load(starting_vector, piece))
     products = [simd.total() for _ in range(4)]
-    for strip in simd.strips(simd.registers - 2):
-        for piece, part in zip(strip, word.part(strip), strict=True):
-            simd.store(pushes.address, piece, part - simd.load(last_part, piece))
     for piece in simd.pieces():
         push, steep = simd.load(pushes.address, piece), simd.load(direction, piece)
         own = simd.load(vector, piece) - simd.load(starting_vector, piece)
@@ -160,43 +181,46 @@ def spread_word(
     steep_excess = steep_push * (word.share_undone(curvature.steep) - undone)
     own_excess = (own_push - own_push * undone - own_steep * steep_excess) / (own_square + curvature.rate)
 
+    own_row, own_rate, ngram_rate = word.own_row, word.own(words.own_rates), word.own(words.ngram_rates)
     for strip in simd.strips(simd.registers - 2):
         changes = []
         for piece in strip:
             trained, start = simd.load(vector, piece), simd.load(starting_vector, piece)
             moved = trained - undone * simd.load(pushes.address, piece)
             moved -= steep_excess * simd.load(direction, piece) + own_excess * (trained - start)
-            changes.append((moved - start) * passed)
-            simd.store(vector, piece, moved)
-            # The word has this change already, and must not get it again from its n-grams.
-            simd.store(last_part, piece, simd.load(last_part, piece) + changes[-1] * gain)
+            changes.append((moved - start) * ngram_rate)
+            simd.store(own_row, piece, simd.load(own_row, piece) + (moved - start) * own_rate)
         word.add_to_ngrams(strip, changes)
 
 
 @row_intrinsic
-def compose_word(simd: Simd, words: Fields, round: Fields, place: ir.Value, moves: ir.Value) -> None:
-    """If `moves` is 1, move a word by as much as other words have moved its n-grams. 0 only takes note."""
+def compose_word(simd: Simd, words: Fields, round: Fields, place: ir.Value) -> None:
     word, builder = Word(simd, words, round, place), simd.builder
-    vector, last_part = word.rows
-    for row in word.following().rows:
-        prefetch(simd, row)
-    for strip in simd.strips(simd.registers - 2):
-        for piece, part in zip(strip, word.part(strip), strict=True):
-            simd.store(vector, piece, simd.load(vector, piece) + (part - simd.load(last_part, piece)) * moves)
-            simd.store(last_part, piece, part)
+    vector = word.vector
+    for piece, composed in word.composed():
+        simd.store(vector, piece, composed)
     with builder.if_then(builder.icmp_signed("<", place, round.starting_vectors.length)):
         simd.copy(vector, round.starting_vectors.row(place))
 
 
+@row_intrinsic
+def explain_word(simd: Simd, words: Fields, round: Fields, place: ir.Value) -> None:
+    """Set the own row with which the word's present vector is composed."""
+    word = Word(simd, words, round, place)
+    vector, own_row, scale = word.vector, word.own_row, word.own(words.scales)
+    for strip in simd.strips(simd.registers - 2):
+        for piece, total in zip(strip, word.sum_of_ngrams(strip), strict=True):
+            simd.store(own_row, piece, simd.load(vector, piece) / scale - total)
+
+
 @functools.cache
 def subword_kernels(size: int) -> Kernels:
-    """Each works on its thread's blocks of a round's words."""
+    """`spread` and `compose` work on their thread's blocks of a round's words."""
 
     def spread(
         words: Words,
         round: Round,
         curvature: Curvature,
-        passed_on: float,
         pushes: np.ndarray,
         thread: int,
         threads: int,
@@ -206,14 +230,18 @@ def subword_kernels(size: int) -> Kernels:
                 row = words.input_rows[round.words[place]]
                 was_trained = words.inputs[row, 0] != round.starting_vectors[place, 0]
                 if was_trained:
-                    spread_word(size, words, round, place, curvature, passed_on, pushes)
+                    spread_word(size, words, round, place, curvature, pushes)
 
-    def compose(words: Words, round: Round, moves: float, thread: int, threads: int) -> None:
+    def compose(words: Words, round: Round, thread: int, threads: int) -> None:
         for block in range(thread * BLOCK, len(round.words), threads * BLOCK):
             for place in range(block, min(block + BLOCK, len(round.words))):
-                compose_word(size, words, round, place, moves)
+                compose_word(size, words, round, place)
 
-    return Kernels(entry(spread), entry(compose))
+    def explain(words: Words, round: Round) -> None:
+        for place in range(len(round.words)):
+            explain_word(size, words, round, place)
+
+    return Kernels(entry(spread), entry(compose), entry(explain))
 
 
 @entry

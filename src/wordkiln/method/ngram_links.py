@@ -13,8 +13,8 @@ class Links(NamedTuple):
 
     starts: np.ndarray
     rows: np.ndarray
-    shares: np.ndarray
-    """The weight of each link's row in the word's vector."""
+    scales: np.ndarray
+    """The weight of one bucket, or of its own row, in each word's vector."""
     gains: np.ndarray
     """How far each word moves if 1 is added along all of its links. Only repeats take this past 1."""
 
@@ -44,20 +44,20 @@ def link(table: NgramTable, spellings: Sequence[bytes | None]) -> tuple[NgramTab
     row_of_bucket[order[group_starts]] = rows
     rows = np.repeat(row_of_bucket, users)
     owners, rows = _sorted_pairs(owners[rows >= 0], rows[rows >= 0])
-    shares = 1 / (counts + 1).astype(np.float32)[owners]
-    if table.rows is not None:
-        shares *= table.buckets_in_row[rows]
+    scales = 1 / (counts + 1)
     starts = owners.searchsorted(np.arange(len(counts) + 1, dtype=np.uint32))
-    gains = counts / (counts + 1) + _gains_of_repeats(owners, rows, shares, len(counts))
-    return table, Links(starts, rows.astype(np.int32), shares, gains.astype(np.float32))
+    gains = scales * (counts + _extra_of_repeats(owners, rows, table.buckets_in_row, len(counts)))
+    return table, Links(starts, rows.astype(np.int32), scales.astype(np.float32), gains.astype(np.float32))
 
 
-def _gains_of_repeats(owners: np.ndarray, rows: np.ndarray, shares: np.ndarray, words: int) -> np.ndarray:
+def _extra_of_repeats(
+    owners: np.ndarray, rows: np.ndarray, buckets_in_row: np.ndarray, words: int
+) -> np.ndarray:
     """A row that a word has m times, as "-----" does, is added to m times and then counted m times."""
     repeats = np.flatnonzero((rows[1:] == rows[:-1]) & (owners[1:] == owners[:-1]))
     runs = _run_starts(repeats - np.arange(len(repeats)))
     firsts, times = repeats[runs], np.diff(runs, append=len(repeats)) + 1
-    return np.bincount(owners[firsts], shares[firsts] * times * (times - 1), words)
+    return np.bincount(owners[firsts], times * (times - 1) * buckets_in_row[rows[firsts]], words)
 
 
 def _with_row_for_each_group(

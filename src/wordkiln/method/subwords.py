@@ -117,7 +117,8 @@ class NgramTable:
     @cached_property
     def buckets_in_row(self) -> np.ndarray:
         """How many listed buckets each row serves."""
-        assert self.rows is not None
+        if self.rows is None:
+            return np.ones(len(self.vectors), np.uint8)
         return np.bincount(self.rows, minlength=len(self.vectors))
 
     def rows_of(self, buckets: np.ndarray) -> np.ndarray:

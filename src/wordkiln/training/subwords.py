@@ -18,15 +18,16 @@ from wordkiln._core.machine import cores_for
 from wordkiln._core.pages import release_freed_memory, unshared_zeros
 from wordkiln._core.parallel import run_on_threads
 from wordkiln.errors import ParameterError
-from wordkiln.kernels.subwords import Round, Words, count_ids, subword_kernels
+from wordkiln.kernels.subwords import Round, count_ids, subword_kernels
 from wordkiln.method.curvature import CurvatureGauge
 from wordkiln.method.ngram_links import link
 from wordkiln.method.subword_config import SubwordConfig
 from wordkiln.method.subwords import NgramTable
 from wordkiln.method.vocabulary import NEW
-from wordkiln.method.weights import INPUTS, NO_ROWS, Weights, filled_rows
+from wordkiln.method.weights import INPUTS, Weights, filled_rows
 from wordkiln.progress import Progress
 from wordkiln.training.backend import Session
+from wordkiln.training.own_rows import linked_words
 from wordkiln.training.schedule import Epoch
 from wordkiln.training.task import CountedCorpus, Tally, Task
 from wordkiln.training.threads.backend import ThreadBackend, ThreadSession
@@ -100,18 +101,20 @@ class SubwordSession:
         self._counts = np.zeros(len(corpus.counts), np.int32)
 
         keys, size = task.vocabulary.keys, task.config.vector_size
+        is_new = table.rows is not None and not len(table.rows)
         table, links = link(table, [table.hashing.spell(keys[row]) for row in rows.tolist()])
         table = dataclasses.replace(table, vectors=np.require(table.vectors, np.float32, ["C", "A", "W"]))
         keep_table(weights, table)
+        self._words = linked_words(weights[INPUTS], rows, table, links, task.config.ngram_share, is_new)
         release_freed_memory()
-        self._words = Words(weights[INPUTS], rows, table.vectors, *links, filled_rows(len(rows), size, 0))
         # Pages that no round reaches cost nothing.
         self._starting_vectors = filled_rows(len(rows), size, None)
         reach = task.config.reach(corpus.longest_sentence)
         self._gauge = CurvatureGauge(task.config, weights.matrices, rows, corpus.counts[ids] * kept, reach)
         self._kernels = subword_kernels(size)
-        self._all_words = Round(np.arange(len(rows)), self._keep, NO_ROWS)
-        self._compose(self._all_words, moves=0.0)
+        self._all_words = Round.of(np.arange(len(rows)))
+        self._with_spares = Round.of(np.flatnonzero(self._words.own_rows >= len(table.vectors)))
+        self._fill_spares()
 
     def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
         tally = Tally()
@@ -125,6 +128,7 @@ class SubwordSession:
             self._spread(round, epoch.part(start / self.steps, 1).first_rate)
             if stop == steps.stop or number % ROUNDS_PER_CYCLE == 0:
                 self._compose(self._all_words)
+                self._fill_spares()
                 if time.monotonic() > deadline:
                     break
         return tally
@@ -146,15 +150,20 @@ class SubwordSession:
         updates = np.maximum(counts[words] * self._keep[words], 1, dtype=np.float32)
         return Round(words, updates, self._starting_vectors)
 
-    def _compose(self, round: Round, moves: float = 1.0) -> None:
-        self._on_threads(functools.partial(self._kernels.compose, self._words, round, moves), round)
+    def _fill_spares(self) -> None:
+        """After each cycle too, since a run that resumes there has to round them alike."""
+        if len(self._with_spares.words):
+            self._kernels.explain(self._words, self._with_spares)
+
+    def _compose(self, round: Round) -> None:
+        self._on_threads(functools.partial(self._kernels.compose, self._words, round), round)
 
     def _spread(self, round: Round, rate: float) -> None:
-        curvature, share = self._gauge.measure(max(rate, LEAST_RATE)), self._config.ngram_share
+        curvature = self._gauge.measure(max(rate, LEAST_RATE))
 
         def spread(thread: int, threads: int) -> None:
             scratch = unshared_zeros((1, self._config.vector_size), np.float32)
-            self._kernels.spread(self._words, round, curvature, share, scratch, thread, threads)
+            self._kernels.spread(self._words, round, curvature, scratch, thread, threads)
 
         self._on_threads(spread, round)
 

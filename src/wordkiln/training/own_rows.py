@@ -1,0 +1,73 @@
+"""Find each word of a run its own row: what its n-grams leave unexplained.
+
+fastText changes that row just as it changes an n-gram that no other word has. So wherever the two start out
+equal, as they do in a new model, the n-gram's row serves as both. The other words get a spare row.
+"""
+
+import numpy as np
+
+from wordkiln._core.pages import in_slices
+from wordkiln.kernels.subwords import Round, Words, subword_kernels
+from wordkiln.method.ngram_links import Links
+from wordkiln.method.subwords import NgramTable
+from wordkiln.method.weights import NO_ROWS, ROWS_AT_ONCE, filled_rows
+
+
+def linked_words(
+    inputs: np.ndarray, rows: np.ndarray, table: NgramTable, links: Links, ngram_share: float, is_new: bool
+) -> Words:
+    """For the words at `rows` of `inputs`. `is_new` says that the table has never been trained.
+
+    The spare rows are left for the kernel `explain` to fill.
+    """
+    # A word that repeats an n-gram would move it further than the word itself has moved.
+    ngram_rates = np.float32(ngram_share) / (links.gains + links.scales)
+    words = Words(
+        inputs=inputs,
+        input_rows=rows,
+        ngrams=table.vectors,
+        buckets_in_row=table.buckets_in_row.astype(np.float32),
+        starts=links.starts,
+        ngram_rows=links.rows,
+        scales=links.scales,
+        ngram_rates=ngram_rates,
+        spares=NO_ROWS,
+        own_rows=_private_rows(links, len(table.vectors)),
+        own_rates=(1 - ngram_rates * links.gains) / links.scales,
+    )
+    needs_spare = np.ones(len(rows), bool)
+    if ngram_share == 1:
+        for part in in_slices(np.flatnonzero(words.own_rows >= 0), ROWS_AT_ONCE):
+            needs_spare[_start_alike(words, part) if is_new else _found_alike(words, part)] = False
+    spares = int(needs_spare.sum())
+    words.own_rows[needs_spare] = len(table.vectors) + np.arange(spares)
+    words.own_rates[~needs_spare] = 0  # The link to that row changes it already.
+    return words._replace(spares=filled_rows(spares, inputs.shape[1], None))
+
+
+def _private_rows(links: Links, table_rows: int) -> np.ndarray:
+    """For each word, a row that no other link leads to, or -1."""
+    private = np.flatnonzero((np.bincount(links.rows, minlength=table_rows) == 1)[links.rows])
+    owners, firsts = np.unique(links.starts.searchsorted(private, "right") - 1, return_index=True)
+    rows = np.full(len(links.scales), -1, np.int64)
+    rows[owners] = links.rows[private[firsts]]
+    return rows
+
+
+def _start_alike(words: Words, chosen: np.ndarray) -> np.ndarray:
+    """Move these words' random starts into their private rows. Returns those that had no real vector yet."""
+    vectors = words.inputs[words.input_rows[chosen]]
+    is_random = np.abs(vectors).max(axis=1) <= 1.001 / vectors.shape[1]
+    words.ngrams[words.own_rows[chosen[is_random]]] = vectors[is_random]
+    return chosen[is_random]
+
+
+def _found_alike(words: Words, chosen: np.ndarray) -> np.ndarray:
+    """Those of these words whose vectors were composed that way, to the bit, and have not changed since."""
+    size = words.inputs.shape[1]
+    composed = filled_rows(len(chosen), size, None)
+    places = np.empty_like(words.input_rows)
+    places[chosen] = np.arange(len(chosen))
+    trial = words._replace(inputs=composed, input_rows=places)
+    subword_kernels(size).compose(trial, Round.of(chosen), 0, 1)
+    return chosen[(composed == words.inputs[words.input_rows[chosen]]).all(axis=1)]
