@@ -15,7 +15,7 @@ SAMPLE_SIZE = 256
 SLOPES = {"syn1neg": 1.2, "syn1": 2.2}
 # The curvature that is assumed in all other directions, as a multiple of the second steepest's. Lower values
 # let shared n-grams learn faster, until they overshoot. In CBOW the pushes on a window's words add up.
-OTHER_DIRECTIONS = {"cbow": 0.25, "skip-gram": 0.05}
+OTHER_DIRECTIONS = {"cbow": 0.25, "skip-gram": 0.03}
 
 
 class Curvature(NamedTuple):
