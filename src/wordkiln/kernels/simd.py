@@ -19,7 +19,7 @@ from wordkiln._core.arithmetic import ceil_div
 from wordkiln._core.jit import cpu_features
 from wordkiln._core.pages import CACHE_LINE
 
-F32, I32, I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+F32, I16, I32, I64 = ir.FloatType(), ir.IntType(16), ir.IntType(32), ir.IntType(64)
 
 
 @dataclass(frozen=True)
@@ -123,25 +123,43 @@ class Simd:
 
     def load(self, row: ir.Value, piece: Piece) -> Lanes:
         """Lanes past the row's end are zero."""
-        loaded = Lanes(self.builder, self.builder.load(self._pointer(row, piece), align=4))
-        if piece.floats == self.lanes:
+        return self._filled(self.builder.load(self._pointer(row, piece), align=4))
+
+    def _filled(self, floats: ir.Value) -> Lanes:
+        loaded, zeros = Lanes(self.builder, floats), Lanes(self.builder, floats.type(None))
+        if loaded.count == self.lanes:
             return loaded
-        zeros = Lanes(self.builder, loaded.value.type(None))
-        return loaded.shuffle([min(lane, piece.floats) for lane in range(self.lanes)], zeros)
+        return loaded.shuffle([min(lane, loaded.count) for lane in range(self.lanes)], zeros)
 
     def store(self, row: ir.Value, piece: Piece, lanes: Lanes) -> None:
         stored = lanes if piece.floats == self.lanes else lanes.shuffle(range(piece.floats))
         self.builder.store(stored.value, self._pointer(row, piece), align=4)
+
+    def load_halves(self, row: ir.Value, piece: Piece) -> Lanes:
+        """`load` from a row of bfloat16s, which are the upper halves of floats."""
+        builder, wide = self.builder, ir.VectorType(I32, piece.floats)
+        halves = builder.load(self._pointer(row, piece, I16), align=2)
+        bits = builder.shl(builder.zext(halves, wide), wide([16] * wide.count))
+        return self._filled(builder.bitcast(bits, ir.VectorType(F32, piece.floats)))
+
+    def store_halves(self, row: ir.Value, piece: Piece, lanes: Lanes) -> None:
+        """Rounded to the nearest."""
+        builder, wide = self.builder, ir.VectorType(I32, piece.floats)
+        bits = builder.bitcast(lanes.shuffle(range(piece.floats)).value, wide)
+        upper = builder.lshr(builder.add(bits, wide([0x8000] * wide.count)), wide([16] * wide.count))
+        builder.store(
+            builder.trunc(upper, ir.VectorType(I16, wide.count)), self._pointer(row, piece, I16), align=2
+        )
 
     def copy(self, source: ir.Value, target: ir.Value) -> None:
         for strip in self.strips(8):
             for piece, lanes in [(piece, self.load(source, piece)) for piece in strip]:
                 self.store(target, piece, lanes)
 
-    def _pointer(self, row: ir.Value, piece: Piece) -> ir.Value:
-        pieces = self.builder.inttoptr(row, self.zero.value.type.as_pointer())
+    def _pointer(self, row: ir.Value, piece: Piece, item: ir.Type = F32) -> ir.Value:
+        pieces = self.builder.inttoptr(row, ir.VectorType(item, self.lanes).as_pointer())
         start = self.builder.gep(pieces, [piece.number])
-        return self.builder.bitcast(start, ir.VectorType(F32, piece.floats).as_pointer())
+        return self.builder.bitcast(start, ir.VectorType(item, piece.floats).as_pointer())
 
     def prefetch(self, address: ir.Value, floats: int) -> None:
         byte = ir.IntType(8).as_pointer()

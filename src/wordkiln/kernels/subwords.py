@@ -20,7 +20,6 @@ from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic
 from wordkiln.kernels.rows import prefetch
 from wordkiln.kernels.simd import I64, Lanes, Piece, Simd, Strip
 from wordkiln.method.curvature import Curvature
-from wordkiln.method.weights import NO_ROWS
 
 # Links between the prefetch of a row and its use.
 AHEAD = 8
@@ -55,12 +54,12 @@ class Round(NamedTuple):
     updates: np.ndarray
     """How often the round trains each."""
     starting_vectors: np.ndarray
-    """Each one's vector before the round. It may have more rows, or none if it is not to be filled."""
+    """Each one's vector before the round, in bfloat16. It may have more rows; with none, none is kept."""
 
     @classmethod
     def of(cls, words: np.ndarray) -> "Round":
         """For words that are not about to be trained."""
-        return cls(words, np.zeros(0, np.float32), NO_ROWS)
+        return cls(words, np.zeros(0, np.float32), np.zeros((0, 0), np.uint16))
 
 
 class Kernels(NamedTuple):
@@ -167,11 +166,11 @@ def spread_word(
     word, direction = Word(simd, words, round, place), curvature.steep_direction.address
     vector, starting_vector = word.vector, round.starting_vectors.row(place)
     for piece, composed in word.composed():
-        simd.store(pushes.address, piece, composed - simd.load(starting_vector, piece))
+        simd.store(pushes.address, piece, composed - simd.load_halves(starting_vector, piece))
     products = [simd.total() for _ in range(4)]
     for piece in simd.pieces():
         push, steep = simd.load(pushes.address, piece), simd.load(direction, piece)
-        own = simd.load(vector, piece) - simd.load(starting_vector, piece)
+        own = simd.load(vector, piece) - simd.load_halves(starting_vector, piece)
         for total, product in zip(products, (push * steep, push * own, own * steep, own * own), strict=True):
             total.add(product)
     sums = simd.sum_each([total.value for total in products])
@@ -185,7 +184,7 @@ def spread_word(
     for strip in simd.strips(simd.registers - 2):
         changes = []
         for piece in strip:
-            trained, start = simd.load(vector, piece), simd.load(starting_vector, piece)
+            trained, start = simd.load(vector, piece), simd.load_halves(starting_vector, piece)
             moved = trained - undone * simd.load(pushes.address, piece)
             moved -= steep_excess * simd.load(direction, piece) + own_excess * (trained - start)
             changes.append((moved - start) * ngram_rate)
@@ -200,7 +199,11 @@ def compose_word(simd: Simd, words: Fields, round: Fields, place: ir.Value) -> N
     for piece, composed in word.composed():
         simd.store(vector, piece, composed)
     with builder.if_then(builder.icmp_signed("<", place, round.starting_vectors.length)):
-        simd.copy(vector, round.starting_vectors.row(place))
+        # The word trains from the rounded vector, so its change is exact. Composing undoes the rounding.
+        starting_vector = round.starting_vectors.row(place)
+        for piece in simd.pieces():
+            simd.store_halves(starting_vector, piece, simd.load(vector, piece))
+            simd.store(vector, piece, simd.load_halves(starting_vector, piece))
 
 
 @row_intrinsic
@@ -228,7 +231,8 @@ def subword_kernels(size: int) -> Kernels:
         for block in range(thread * BLOCK, len(round.words), threads * BLOCK):
             for place in range(block, min(block + BLOCK, len(round.words))):
                 row = words.input_rows[round.words[place]]
-                was_trained = words.inputs[row, 0] != round.starting_vectors[place, 0]
+                bits = np.float32(words.inputs[row, 0]).view(np.uint32)
+                was_trained = bits != np.uint32(round.starting_vectors[place, 0]) << 16
                 if was_trained:
                     spread_word(size, words, round, place, curvature, pushes)
 

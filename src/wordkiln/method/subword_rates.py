@@ -7,7 +7,7 @@ from wordkiln.method.config import Config
 ENOUGH_UPDATES = {"cbow": 40_000, "skip-gram": 20_000}
 MOST_RATE = {"cbow": 8, "skip-gram": 4}
 OUTPUT_SHARE = {"cbow": 0.5, "skip-gram": 0.25}
-# With n-grams of so few lengths, as for Chinese, skip-gram's inputs pool less, and its outputs make up for it.
+# N-grams of so few lengths, as for Chinese, pool less, and skip-gram's outputs make up for it.
 FEW_LENGTHS, SHARE_WITH_FEW_LENGTHS = 2, 0.35
 # Those figures hold up to this rate. A higher one is a boost of its own.
 MOST_ALPHA = 0.05

@@ -24,7 +24,7 @@ from wordkiln.method.ngram_links import link
 from wordkiln.method.subword_config import SubwordConfig
 from wordkiln.method.subwords import NgramTable
 from wordkiln.method.vocabulary import NEW
-from wordkiln.method.weights import INPUTS, Weights, filled_rows
+from wordkiln.method.weights import INPUTS, Weights
 from wordkiln.progress import Progress
 from wordkiln.training.backend import Session
 from wordkiln.training.own_rows import linked_words
@@ -58,7 +58,8 @@ def keep_table(weights: Weights, table: NgramTable) -> None:
 class SubwordBackend:
     """Trains under a `SubwordConfig`, on the threads, which train the inputs where they lie."""
 
-    words = ThreadBackend(JOB_TOKENS)
+    # A round is too short to repay moving rows.
+    words = ThreadBackend(JOB_TOKENS, stages=False)
 
     def read(self, source: Any, workers: int | None, progress: Progress) -> CountedCorpus:
         return self.words.read(source, workers, progress)
@@ -105,10 +106,11 @@ class SubwordSession:
         table, links = link(table, [table.hashing.spell(keys[row]) for row in rows.tolist()])
         table = dataclasses.replace(table, vectors=np.require(table.vectors, np.float32, ["C", "A", "W"]))
         keep_table(weights, table)
+        release_freed_memory()
         self._words = linked_words(weights[INPUTS], rows, table, links, task.config.ngram_share, is_new)
         release_freed_memory()
         # Pages that no round reaches cost nothing.
-        self._starting_vectors = filled_rows(len(rows), size, None)
+        self._starting_vectors = np.empty((len(rows), size), np.uint16)
         reach = task.config.reach(corpus.longest_sentence)
         self._gauge = CurvatureGauge(task.config, weights.matrices, rows, corpus.counts[ids] * kept, reach)
         self._kernels = subword_kernels(size)

@@ -22,11 +22,14 @@ from wordkiln.training.threads.staging import LEAST_TOKENS, staged_rows
 LEAST_JOBS_PER_THREAD = 8
 # A text of this size has stand-ins that are worth giving back to the system.
 LARGE_TEXT_TOKENS = 1_000_000
+# A corpus that is mapped from a file stays in memory for about this long.
+MAPPED_TOKENS = 1 << 19
 
 
 class ThreadBackend:
-    def __init__(self, most_job_tokens: int | None = None) -> None:
-        self._most_job_tokens = most_job_tokens
+    def __init__(self, most_job_tokens: int | None = None, *, stages: bool = True) -> None:
+        """With `stages`, the frequent rows move to aligned memory for each stretch of steps."""
+        self._most_job_tokens, self._stages = most_job_tokens, stages
 
     def read(self, source: Any, workers: int | None, progress: Progress) -> EncodedCorpus:
         return encode(source, progress=progress, workers=workers)
@@ -36,19 +39,19 @@ class ThreadBackend:
         self, corpus: EncodedCorpus, task: Task, weights: Weights, progress: Progress
     ) -> Iterator["ThreadSession"]:
         plan = Plan(corpus, task, self._most_job_tokens)
-        with contextlib.closing(ThreadSession(plan, task, weights, progress)) as session:
+        with contextlib.closing(ThreadSession(plan, task, weights, progress, self._stages)) as session:
             yield session
 
 
 class ThreadSession:
     """A step is one job."""
 
-    def __init__(self, plan: Plan, task: Task, weights: Weights, progress: Progress) -> None:
+    def __init__(self, plan: Plan, task: Task, weights: Weights, progress: Progress, stages: bool) -> None:
         self.steps = len(plan.jobs)
         useful = max(1, self.steps // LEAST_JOBS_PER_THREAD)
         # More threads than cores would only make each other's copies stale.
         self.threads = machine.cores_for(min(task.workers or useful, useful))
-        self._plan, self._progress = plan, progress
+        self._plan, self._progress, self._stages = plan, progress, stages
         self._shrink = functools.partial(task.decay.apply, weights.matrices)
         busiest = weights[INPUTS][: MATRICES[INPUTS].hot_rows]
         self._check_divergence = functools.partial(check_bounded, busiest, task.bound, task.config.alpha)
@@ -63,7 +66,7 @@ class ThreadSession:
             return self._train_job(self._states[0], self._plan.jobs.job(epoch, steps.start))
         jobs = (self._plan.jobs.job(epoch, step) for step in steps)
         trainers = [functools.partial(self._train_job, state) for state in self._states]
-        with staged_rows(self._states, len(steps) * self._plan.jobs.size) as catch_up:
+        with staged_rows(self._states, len(steps) * self._plan.jobs.size if self._stages else 0) as catch_up:
 
             def watch() -> None:
                 catch_up()
@@ -78,6 +81,7 @@ class ThreadSession:
         """The tokens that these steps predict. A few beyond each part's ends serve as context too."""
         for job in (self._plan.jobs.job(epoch, step) for step in steps):
             yield self._plan.tables.ids[job.start : job.stop]
+            self._release_behind(job)
 
     def update_weights(self) -> None:
         """The threads train them where they lie."""
@@ -89,5 +93,10 @@ class ThreadSession:
 
     def _train_job(self, state: ThreadState, job: Job) -> Tally:
         tally = state.train(job)
+        self._release_behind(job)
         self._progress.advance(tally.tokens)
         return tally
+
+    def _release_behind(self, job: Job) -> None:
+        if job.start // MAPPED_TOKENS != job.stop // MAPPED_TOKENS:
+            release_pages(self._plan.tables.ids)
