@@ -84,13 +84,9 @@ class Config:
             raise ParameterError(f"min_alpha ({self.min_alpha:g}) must not be above alpha ({self.alpha:g}).")
 
     @property
-    def ngram_lengths(self) -> int:
-        """Of how many lengths the character n-grams are that words share."""
-        return 0
-
-    @property
     def has_ngrams(self) -> bool:
-        return self.ngram_lengths > 0
+        """Whether words share character n-grams."""
+        return False
 
     @property
     def architecture(self) -> str:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkiln.method.config import Config
+from wordkiln.method.subword_rates import for_text
 
 SAMPLE_SIZE = 256
 # The sum of σ′ over one prediction's outputs, roughly.
 SLOPES = {"syn1neg": 1.2, "syn1": 2.2}
 # The curvature that is assumed in all other directions, as a multiple of the second steepest's. Lower values
 # let shared n-grams learn faster, until they overshoot. In CBOW the pushes on a window's words add up.
-OTHER_DIRECTIONS = {"cbow": 0.25, "skip-gram": 0.03}
+OTHER_DIRECTIONS = {"cbow": (0.25, 0.25), "skip-gram": (0.03, 0.05)}  # In a small text, and a large one.
 
 
 class Curvature(NamedTuple):
@@ -31,9 +32,18 @@ class Curvature(NamedTuple):
 
 class CurvatureGauge:
     def __init__(
-        self, config: Config, outputs: dict[str, np.ndarray], rows: np.ndarray, counts: np.ndarray, reach: int
+        self,
+        config: Config,
+        outputs: dict[str, np.ndarray],
+        rows: np.ndarray,
+        counts: np.ndarray,
+        reach: int,
+        tokens: int,
     ) -> None:
-        """The text has the words `rows`, each `counts` times. `outputs` is read anew for each measurement."""
+        """The text has the words `rows`, each `counts` times. `outputs` is read anew for each measurement.
+
+        `tokens` is the size of all the text that the vocabulary was counted in.
+        """
         name = "syn1neg" if config.negative else "syn1"
         self._outputs = outputs[name]
         if config.negative:
@@ -46,7 +56,7 @@ class CurvatureGauge:
         share_of_error = 1 / context if config.average_error and not config.sg else 1
         slopes = SLOPES["syn1neg"] * bool(config.negative) + SLOPES["syn1"] * config.hs
         self._factor = context * weight_in_input * share_of_error * slopes
-        self._other_directions = OTHER_DIRECTIONS[config.architecture]
+        self._other_directions = for_text(tokens, OTHER_DIRECTIONS[config.architecture])
 
     def measure(self, rate: float) -> Curvature:
         sample = self._outputs[self._sample]

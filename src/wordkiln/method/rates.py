@@ -93,7 +93,9 @@ def row_rates(config: Config, vocabulary: Vocabulary, lesson: Lesson) -> dict[st
     if config.adaptive and config.has_ngrams:
         # Absent words too: they are drawn as negatives, and must be pushed as hard as they are pulled.
         passes = _for_all_words(len(vocabulary), lesson, lesson.passes, lesson.typical_passes)
-        rates |= subword_rates(config, frequencies(vocabulary).words * (passes + config.epochs))
+        rates |= subword_rates(
+            config, frequencies(vocabulary).words * (passes + config.epochs), vocabulary.tokens
+        )
     elif config.adaptive:
         rates |= _adaptive_rates(config, frequencies(vocabulary), lesson)
     # The draws for one target all see the output as it was before any of them, and so would overshoot.

@@ -40,5 +40,5 @@ class SubwordConfig(Config):
         return Hashing(self.min_n, self.max_n, self.bucket)
 
     @property
-    def ngram_lengths(self) -> int:
-        return self.max_n - max(self.min_n, 1) + 1 if self.hashing.has_ngrams else 0
+    def has_ngrams(self) -> bool:
+        return self.hashing.has_ngrams

@@ -112,7 +112,9 @@ class SubwordSession:
         # Pages that no round reaches cost nothing.
         self._starting_vectors = np.empty((len(rows), size), np.uint16)
         reach = task.config.reach(corpus.longest_sentence)
-        self._gauge = CurvatureGauge(task.config, weights.matrices, rows, corpus.counts[ids] * kept, reach)
+        self._gauge = CurvatureGauge(
+            task.config, weights.matrices, rows, corpus.counts[ids] * kept, reach, task.vocabulary.tokens
+        )
         self._kernels = subword_kernels(size)
         self._all_words = Round.of(np.arange(len(rows)))
         self._with_spares = Round.of(np.flatnonzero(self._words.own_rows >= len(table.vectors)))
