@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 
@@ -111,6 +112,18 @@ def test_info_keeps_words_as_text(run):
     Word2Vec([["\x1b[2J", "[bold]"] * 500], vector_size=17, compute_loss=True).save("m.kiln")
     out = run("info", "m.kiln")[1]
     assert "\\x1b[2J" in out and "[bold]" in out
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help(run, command):
+    code, out, _ = run(command, "--help")
+    assert code == 0 and f"Usage: wordkiln {command}" in out
+    assert ("Corpus:" in out) == (command in ("train", "encode"))
+
+
+def test_ctrl_c_gives_the_usual_exit_code(run, monkeypatch):
+    monkeypatch.setattr("wordkiln.vectors.open_vectors", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+    assert run("info", "corpus.txt")[0] == 130
 
 
 def test_help_lists_every_command(run):

@@ -44,6 +44,12 @@ def trained(corpus):
 
 
 @pytest.fixture
+def small_starts(monkeypatch):
+    """As in a large vocabulary, where most words' private n-grams serve as their own rows."""
+    monkeypatch.setattr("wordkiln.method.weights.FULL_START_WORDS", 800)
+
+
+@pytest.fixture
 def model(trained):
     return copy.deepcopy(trained)
 
@@ -69,7 +75,7 @@ def test_unseen_forms_get_the_meaning_of_their_stems(corpus, options, monkeypatc
     assert share_placed_in_their_topic(FastText(corpus, **SMALL | options).wv) > 0.95
 
 
-def test_words_stay_the_mean_of_their_ngrams_and_an_own_row(corpus):
+def test_words_stay_the_mean_of_their_ngrams_and_an_own_row(corpus, small_starts):
     """fastText's rule gives the own row every gradient that it gives an n-gram of this word alone."""
     model = FastText(**SMALL | {"bucket": 10**9})
     text = [*corpus, *[["qqq", *TOPICS[0][:5]]] * 20]
@@ -87,6 +93,15 @@ def test_words_stay_the_mean_of_their_ngrams_and_an_own_row(corpus):
     train(model, text)
     assert np.abs(edit).max() > 0.05 < np.abs(model.wv["qqq"] - model.wv[TOPICS[1][0]]).max()
     np.testing.assert_allclose(own_row_less_ngram(), edit, atol=1e-3)
+
+
+def test_a_small_start_is_kept_by_a_training_that_is_too_slow(corpus, small_starts):
+    model = FastText(**SMALL | {"alpha": 1e-12, "min_alpha": 0})
+    model.build_vocab(corpus)
+    start = model.wv.vectors.copy()
+    train(model, corpus)
+    assert np.abs(model.wv.ngrams.vectors).max() > 0.01
+    np.testing.assert_allclose(model.wv.vectors, start, atol=1e-6)
 
 
 @pytest.mark.parametrize("share", [1, 0.3])
@@ -135,7 +150,9 @@ def test_without_ngrams_it_is_word2vec(corpus):
 
 
 @pytest.mark.parametrize(("is_update", "options"), [(False, {}), (True, {"add_outputs": True})])
-def test_a_checkpoint_resumes_to_the_same_bits(corpus, tmp_path, monkeypatch, options, is_update):
+def test_a_checkpoint_resumes_to_the_same_bits(
+    corpus, tmp_path, monkeypatch, small_starts, options, is_update
+):
     monkeypatch.setattr(subwords, "ROUNDS_PER_CYCLE", 2)
     monkeypatch.setattr(subwords, "MOST_CYCLE_TOKENS", 30_000)
     monkeypatch.setattr(checkpoint, "INTERVAL_SECONDS", 0)

@@ -215,6 +215,14 @@ class ModelLife(RuleBasedStateMachine):
         assert vectors_of(twin.wv) == vectors_of(original.wv)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_first_training_that_is_too_slow_changes_nothing(kind):
+    life = ModelLife()
+    life.build(kind)
+    life.train_too_slowly_to_change_anything()
+    life.teardown()
+
+
 TestModelLife = ModelLife.TestCase
 TestModelLife.settings = settings(
     max_examples=60,

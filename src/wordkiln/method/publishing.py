@@ -10,6 +10,8 @@ from wordkiln.method.weights import INPUTS, Weights
 
 # Position weights turn the inputs towards grammar, so the outputs get more of a say.
 POSITIONAL_OUTPUT_LENGTH = 1.5
+# A shorter output has learnt nothing yet, and is not blown up to its input's length.
+LEAST_OUTPUT_LENGTH = 1e-3
 
 
 def publishes_inputs(config: Config) -> bool:
@@ -27,7 +29,7 @@ def derived_vectors(weights: Weights, config: Config) -> np.ndarray:
     wanted, present = (np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None] for rows in (inputs, outputs))
     if config.position_weights:
         wanted *= POSITIONAL_OUTPUT_LENGTH
-    vectors = outputs * np.divide(wanted, present, out=np.zeros_like(wanted), where=present > 0)
+    vectors = outputs * (wanted / np.maximum(present, LEAST_OUTPUT_LENGTH))
     vectors += inputs
     return vectors
 

@@ -1,4 +1,4 @@
-"""The rows' learning rates in a model with subwords."""
+"""The rows' learning rates and their start, in a model with subwords."""
 
 import numpy as np
 
@@ -12,6 +12,9 @@ SMALL_AND_LARGE_TOKENS = 1_500_000, 3_000_000
 OUTPUT_SHARE = {"cbow": (0.5, 0.5), "skip-gram": (0.25, 0.35)}
 # Those figures hold up to this rate. A higher one is a boost of its own.
 MOST_ALPHA = 0.05
+# The first words start at the usual scale, which gets training going. The rest start at this share of it, so
+# near zero that an n-gram can hold their start: see training/own_rows.py.
+FULL_START_WORDS, SMALL_START = 10_000, 0.25
 
 
 def for_text(tokens: int, small_and_large: tuple[float, float]) -> float:

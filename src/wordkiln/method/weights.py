@@ -12,6 +12,7 @@ from wordkiln._core.parallel import call_each
 from wordkiln.errors import DivergenceError, LimitError, ParameterError
 from wordkiln.method.config import MOST_WEIGHTED_WINDOW, Config
 from wordkiln.method.rates import start_scale
+from wordkiln.method.subword_rates import FULL_START_WORDS, SMALL_START
 from wordkiln.method.vocabulary import Vocabulary, taken
 
 CACHE_LINE_FLOATS = 16
@@ -219,6 +220,8 @@ def random_vectors(config: Config, vocabulary: Vocabulary, added: int | None = N
         block /= divisor
 
     call_each(fill, enumerate(in_slices(vectors.reshape(-1), BLOCK_FLOATS)))
+    if config.has_ngrams:
+        vectors[FULL_START_WORDS:] *= SMALL_START
     return vectors
 
 

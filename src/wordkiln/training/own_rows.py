@@ -1,7 +1,7 @@
 """Find each word of a run its own row: what its n-grams leave unexplained.
 
 fastText changes that row just as it changes an n-gram that no other word has. So wherever the two start out
-equal, as they do in a new model, the n-gram's row serves as both. The other words get a spare row.
+equal, as most do in a large new model, the n-gram's row serves as both. The others get a spare row.
 """
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from wordkiln._core.pages import in_slices
 from wordkiln.kernels.subwords import Round, Words, subword_kernels
 from wordkiln.method.ngram_links import Links
+from wordkiln.method.subword_rates import SMALL_START
 from wordkiln.method.subwords import NgramTable
 from wordkiln.method.weights import NO_ROWS, ROWS_AT_ONCE, filled_rows
 
@@ -55,11 +56,16 @@ def _private_rows(links: Links, table_rows: int) -> np.ndarray:
 
 
 def _start_alike(words: Words, chosen: np.ndarray) -> np.ndarray:
-    """Move these words' random starts into their private rows. Returns those that had no real vector yet."""
+    """Move the vectors of these words into their private rows, and return the words for which that was done.
+
+    A vector that is not near zero stays out, since it would show in the unseen words that have that n-gram.
+    """
     vectors = words.inputs[words.input_rows[chosen]]
-    is_random = np.abs(vectors).max(axis=1) <= 1.001 / vectors.shape[1]
-    words.ngrams[words.own_rows[chosen[is_random]]] = vectors[is_random]
-    return chosen[is_random]
+    is_small = np.abs(vectors).max(axis=1) <= 1.001 * SMALL_START / vectors.shape[1]
+    chosen, rows = chosen[is_small], words.own_rows[chosen[is_small]]
+    weights = words.scales[chosen] * (words.buckets_in_row[rows] + 1)
+    words.ngrams[rows] = vectors[is_small] / weights[:, None]
+    return chosen
 
 
 def _found_alike(words: Words, chosen: np.ndarray) -> np.ndarray:
