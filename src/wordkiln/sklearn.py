@@ -242,7 +242,7 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             totals = counts @ shares
             pooled[documents] = (counts @ weighted) / np.where(totals > 0, totals, 1)[:, None]
 
-        call_each(pool, zip(_batches(encoded)))
+        call_each(pool, zip(_batches(encoded)), self.workers)
         if self.common_direction_ is not None:
             pooled -= np.outer(pooled @ self.common_direction_, self.common_direction_)
         return pooled

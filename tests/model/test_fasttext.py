@@ -149,7 +149,9 @@ def test_without_ngrams_it_is_word2vec(corpus):
     assert np.array_equal(FastText(corpus, max_n=0, **SMALL).wv.vectors, plain.wv.vectors)
 
 
-@pytest.mark.parametrize(("is_update", "options"), [(False, {}), (True, {"add_outputs": True})])
+@pytest.mark.parametrize(
+    ("is_update", "options"), [(False, {}), (True, {"add_outputs": True}), (True, {"vector_size": 2})]
+)
 def test_a_checkpoint_resumes_to_the_same_bits(
     corpus, tmp_path, monkeypatch, small_starts, options, is_update
 ):

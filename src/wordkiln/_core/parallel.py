@@ -39,9 +39,11 @@ def map_in_order(
     )
 
 
-def call_each(function: Callable[..., object], calls: Iterable[tuple[Any, ...]]) -> None:
+def call_each(
+    function: Callable[..., object], calls: Iterable[tuple[Any, ...]], workers: int | None = None
+) -> None:
     """`map_in_order`, for a function that has no result."""
-    with map_in_order(function, calls) as results:
+    with map_in_order(function, calls, workers) as results:
         deque(results, maxlen=0)
 
 

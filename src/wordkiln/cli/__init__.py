@@ -22,13 +22,8 @@ __getattr__ = lazy_names(__name__, {})
 
 
 class _Commands(click.Group):
-    """Only the chosen command is imported, so that queries start at once."""
-
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return getattr(importlib.import_module(f"wordkiln.cli.{name}"), name) if name in COMMANDS else None
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -38,6 +33,7 @@ class _Commands(click.Group):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every word.
     # Unwind as on Ctrl-C, so that temporary files go and the cursor comes back.
@@ -50,10 +46,11 @@ def main(arguments: list[str] | None = None) -> None:
     if logging.lastResort:
         logging.lastResort.setFormatter(logging.Formatter("warning: %(message)s"))
     commands = _Commands(help="Train word2vec vectors, fast, and put them to work.")
+    # Only the chosen command is imported, so that queries start at once.
+    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+        commands.add_command(getattr(importlib.import_module(f"wordkiln.cli.{name}"), name))
     try:
-        commands(
-            sys.argv[1:] if arguments is None else arguments, prog_name="wordkiln", max_content_width=120
-        )
+        commands(arguments, prog_name="wordkiln", max_content_width=120)
     except (WordkilnError, OSError, MemoryError) as error:
         lines = (str(error) or "Out of memory.").split("\n")
         print("error:", "\n".join(map(printable, lines)), file=sys.stderr)

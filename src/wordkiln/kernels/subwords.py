@@ -34,6 +34,7 @@ class Words(NamedTuple):
     input_rows: np.ndarray
     ngrams: np.ndarray
     buckets_in_row: np.ndarray
+    """One value may stand for all."""
     starts: np.ndarray
     ngram_rows: np.ndarray
     scales: np.ndarray
@@ -119,7 +120,8 @@ class Word:
             ahead = builder.add(ahead, builder.select(builder.icmp_signed("<", ahead, stop), I64(0), gap))
             prefetch(simd, words.ngrams.row(words.ngram_rows[self._below(ahead, words.ngram_rows)]))
             number = words.ngram_rows[link]
-            row, buckets = words.ngrams.row(number), simd.zero.like(words.buckets_in_row[number])
+            row = words.ngrams.row(number)
+            buckets = simd.zero.like(words.buckets_in_row[self._below(number, words.buckets_in_row)])
             for piece, total in zip(strip, totals, strict=True):
                 total.add(simd.load(row, piece) * buckets)
         return [total.value for total in totals]

@@ -37,14 +37,15 @@ class Decay(NamedTuple):
             factors[rows] = _shrinkage(pulls, rate)
         return factors
 
-    def apply(self, matrices: dict[str, np.ndarray], rate: float) -> None:
+    def apply(self, matrices: dict[str, np.ndarray], rate: float, workers: int | None = None) -> None:
         for name, (rows, pulls) in self.pulls.items():
             matrix = matrices[name]
             if len(rows) < FEW_ROWS * len(matrix):
                 matrix[rows] *= _shrinkage(pulls, rate)
             else:
                 factors, step = self.factors(name, len(matrix), rate), ceil_div(BLOCK_FLOATS, matrix.shape[1])
-                call_each(operator.imul, zip(in_slices(matrix, step), in_slices(factors, step), strict=True))
+                blocks = zip(in_slices(matrix, step), in_slices(factors, step), strict=True)
+                call_each(operator.imul, blocks, workers)
 
 
 def _shrinkage(pulls: np.ndarray, rate: float) -> np.ndarray:

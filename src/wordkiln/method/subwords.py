@@ -118,7 +118,7 @@ class NgramTable:
     def buckets_in_row(self) -> np.ndarray:
         """How many listed buckets each row serves."""
         if self.rows is None:
-            return np.ones(len(self.vectors), np.uint8)
+            return np.broadcast_to(1, len(self.vectors))
         return np.bincount(self.rows, minlength=len(self.vectors))
 
     def rows_of(self, buckets: np.ndarray) -> np.ndarray:

@@ -220,7 +220,7 @@ def random_vectors(config: Config, vocabulary: Vocabulary, added: int | None = N
         block /= divisor
 
     call_each(fill, enumerate(in_slices(vectors.reshape(-1), BLOCK_FLOATS)))
-    if config.has_ngrams:
+    if config.has_ngrams and added is None:
         vectors[FULL_START_WORDS:] *= SMALL_START
     return vectors
 

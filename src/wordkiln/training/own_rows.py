@@ -4,6 +4,8 @@ fastText changes that row just as it changes an n-gram that no other word has. S
 equal, as most do in a large new model, the n-gram's row serves as both. The others get a spare row.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from wordkiln._core.pages import in_slices
@@ -14,41 +16,65 @@ from wordkiln.method.subwords import NgramTable
 from wordkiln.method.weights import NO_ROWS, ROWS_AT_ONCE, filled_rows
 
 
-def linked_words(
-    inputs: np.ndarray, rows: np.ndarray, table: NgramTable, links: Links, ngram_share: float, is_new: bool
-) -> Words:
-    """For the words at `rows` of `inputs`. `is_new` says that the table has never been trained.
+class OwnRows:
+    """Makes the kernels' `words`, for the words at `rows` of `inputs`."""
 
-    The spare rows are left for the kernel `explain` to fill.
-    """
-    # A word that repeats an n-gram would move it further than the word itself has moved.
-    ngram_rates = np.float32(ngram_share) / (links.gains + links.scales)
-    words = Words(
-        inputs=inputs,
-        input_rows=rows,
-        ngrams=table.vectors,
-        buckets_in_row=table.buckets_in_row.astype(np.float32),
-        starts=links.starts,
-        ngram_rows=links.rows,
-        scales=links.scales,
-        ngram_rates=ngram_rates,
-        spares=NO_ROWS,
-        own_rows=_private_rows(links, len(table.vectors)),
-        own_rates=(1 - ngram_rates * links.gains) / links.scales,
-    )
-    needs_spare = np.ones(len(rows), bool)
-    if ngram_share == 1:
-        for part in in_slices(np.flatnonzero(words.own_rows >= 0), ROWS_AT_ONCE):
-            needs_spare[_start_alike(words, part) if is_new else _found_alike(words, part)] = False
-    spares = int(needs_spare.sum())
-    words.own_rows[needs_spare] = len(table.vectors) + np.arange(spares)
-    words.own_rates[~needs_spare] = 0  # The link to that row changes it already.
-    return words._replace(spares=filled_rows(spares, inputs.shape[1], None))
+    def __init__(
+        self,
+        inputs: np.ndarray,
+        rows: np.ndarray,
+        table: NgramTable,
+        links: Links,
+        ngram_share: float,
+        is_new: bool,
+    ) -> None:
+        """`is_new` says that the table has never been trained."""
+        is_listed = table.rows is not None
+        # In full, a word that repeats an n-gram would move it further than the word itself has moved.
+        ngram_rates = np.float32(ngram_share) / (links.gains + links.scales)
+        self.words = Words(
+            inputs=inputs,
+            input_rows=rows,
+            ngrams=table.vectors,
+            buckets_in_row=table.buckets_in_row[: None if is_listed else 1].astype(np.float32),
+            starts=links.starts,
+            ngram_rows=links.rows,
+            scales=links.scales,
+            ngram_rates=ngram_rates,
+            spares=NO_ROWS,
+            own_rows=np.full(len(rows), -1, np.int64),
+            own_rates=(1 - ngram_rates * links.gains) / links.scales,
+        )
+        self._private_rows = (
+            _private_rows(links) if is_listed and ngram_share == 1 else np.full(len(rows), -1)
+        )
+        self._has_spare = np.ones(len(rows), bool)
+        self._use_private_rows(_start_alike if is_new else _found_alike)
+        spares = int(self._has_spare.sum())
+        self.words.own_rows[self._has_spare] = len(table.vectors) + np.arange(spares)
+        self.words = self.words._replace(spares=filled_rows(spares, inputs.shape[1], None))
+        self._fill_spares()
+
+    def settle(self) -> None:
+        """Once all words are composed, take the very rows that a run would take which resumed here."""
+        self._use_private_rows(_found_alike)
+        self._fill_spares()
+
+    def _use_private_rows(self, suited: Callable[[Words, np.ndarray], np.ndarray]) -> None:
+        trial = self.words._replace(own_rows=self._private_rows)
+        for part in in_slices(np.flatnonzero(self._has_spare & (self._private_rows >= 0)), ROWS_AT_ONCE):
+            chosen = suited(trial, part)
+            self._has_spare[chosen], self.words.own_rows[chosen] = False, self._private_rows[chosen]
+            self.words.own_rates[chosen] = 0  # The link to that row changes it already.
+
+    def _fill_spares(self) -> None:
+        explain = subword_kernels(self.words.inputs.shape[1]).explain
+        explain(self.words, Round.of(np.flatnonzero(self._has_spare)))
 
 
-def _private_rows(links: Links, table_rows: int) -> np.ndarray:
+def _private_rows(links: Links) -> np.ndarray:
     """For each word, a row that no other link leads to, or -1."""
-    private = np.flatnonzero((np.bincount(links.rows, minlength=table_rows) == 1)[links.rows])
+    private = np.flatnonzero((np.bincount(links.rows) == 1)[links.rows])
     owners, firsts = np.unique(links.starts.searchsorted(private, "right") - 1, return_index=True)
     rows = np.full(len(links.scales), -1, np.int64)
     rows[owners] = links.rows[private[firsts]]

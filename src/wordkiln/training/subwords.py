@@ -27,7 +27,7 @@ from wordkiln.method.vocabulary import NEW
 from wordkiln.method.weights import INPUTS, Weights
 from wordkiln.progress import Progress
 from wordkiln.training.backend import Session
-from wordkiln.training.own_rows import linked_words
+from wordkiln.training.own_rows import OwnRows
 from wordkiln.training.schedule import Epoch
 from wordkiln.training.task import CountedCorpus, Tally, Task
 from wordkiln.training.threads.backend import ThreadBackend, ThreadSession
@@ -107,7 +107,8 @@ class SubwordSession:
         table = dataclasses.replace(table, vectors=np.require(table.vectors, np.float32, ["C", "A", "W"]))
         keep_table(weights, table)
         release_freed_memory()
-        self._words = linked_words(weights[INPUTS], rows, table, links, task.config.ngram_share, is_new)
+        self._own_rows = OwnRows(weights[INPUTS], rows, table, links, task.config.ngram_share, is_new)
+        self._words = self._own_rows.words
         release_freed_memory()
         # Pages that no round reaches cost nothing.
         self._starting_vectors = np.empty((len(rows), size), np.uint16)
@@ -117,8 +118,6 @@ class SubwordSession:
         )
         self._kernels = subword_kernels(size)
         self._all_words = Round.of(np.arange(len(rows)))
-        self._with_spares = Round.of(np.flatnonzero(self._words.own_rows >= len(table.vectors)))
-        self._fill_spares()
 
     def train(self, epoch: Epoch, steps: range, deadline: float) -> Tally:
         tally = Tally()
@@ -132,7 +131,7 @@ class SubwordSession:
             self._spread(round, epoch.part(start / self.steps, 1).first_rate)
             if stop == steps.stop or number % ROUNDS_PER_CYCLE == 0:
                 self._compose(self._all_words)
-                self._fill_spares()
+                self._own_rows.settle()
                 if time.monotonic() > deadline:
                     break
         return tally
@@ -153,11 +152,6 @@ class SubwordSession:
         words = np.flatnonzero(counts)
         updates = np.maximum(counts[words] * self._keep[words], 1, dtype=np.float32)
         return Round(words, updates, self._starting_vectors)
-
-    def _fill_spares(self) -> None:
-        """After each cycle too, since a run that resumes there has to round them alike."""
-        if len(self._with_spares.words):
-            self._kernels.explain(self._words, self._with_spares)
 
     def _compose(self, round: Round) -> None:
         self._on_threads(functools.partial(self._kernels.compose, self._words, round), round)

@@ -64,7 +64,7 @@ def write_vectors(
     spell, end = (_binary_rows, b"") if binary else (_text_rows, b"\n")
 
     def records(rows: np.ndarray) -> bytes:
-        return _records(names, rows, spell(vectors.take(rows, axis=0)), end)
+        return _records(names, rows, spell(vectors[rows]), end)
 
     with map_in_order(records, zip(blocks_of(order, vectors)), 1 if binary else None) as blocks:
         for block in blocks:

@@ -52,7 +52,7 @@ class ThreadSession:
         # More threads than cores would only make each other's copies stale.
         self.threads = machine.cores_for(min(task.workers or useful, useful))
         self._plan, self._progress, self._stages = plan, progress, stages
-        self._shrink = functools.partial(task.decay.apply, weights.matrices)
+        self._shrink = functools.partial(task.decay.apply, weights.matrices, workers=task.workers)
         busiest = weights[INPUTS][: MATRICES[INPUTS].hot_rows]
         self._check_divergence = functools.partial(check_bounded, busiest, task.bound, task.config.alpha)
         self._states = [ThreadState(plan, weights, self.threads) for _ in range(self.threads)]
