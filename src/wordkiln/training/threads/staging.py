@@ -14,7 +14,7 @@ from wordkiln._core.parallel import uninterrupted
 from wordkiln.method.weights import CACHE_LINE_FLOATS, NO_ROWS, filled_rows, padded_width
 from wordkiln.training.threads.plan import ThreadState
 
-MOST_BYTES = 14 << 20
+MOST_BYTES = 12 << 20
 # A row is worth moving for this many tokens of the text.
 TOKENS_PER_ROW = 200
 LEAST_TOKENS = 20_000
