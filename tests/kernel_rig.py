@@ -33,6 +33,8 @@ class Rig:
             self.weights[spec.name][:] = spec.start + rng.normal(size=shape) / size**0.25 / 2
         self.start = {name: matrix.astype(float) for name, matrix in self.weights.items()}
         self.rates = {name: rng.uniform(0.5, 2, words) if rates else np.ones(words) for name in self.weights}
+        for values in self.rates.values():
+            values[words // 2 :] = values[-1]  # As the rare words' are, which the plan then leaves out.
         self.rates["positions"] = np.array([0.5])
         parts = np.maximum(np.broadcast_to(keep, words) * SAMPLE_PARTS, 1).astype(np.uint32)
         vocabulary = Vocabulary(corpus.words(), counts, parts, tree=self.tree)

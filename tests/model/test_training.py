@@ -279,3 +279,10 @@ def test_shuffling_trains_every_token_once_in_another_order():
     plain, shuffled = (Word2Vec(corpus, workers=1, shuffle=flag, **SMALL) for flag in (False, True))
     assert not np.array_equal(plain.wv.vectors, shuffled.wv.vectors)
     assert train_more(shuffled, corpus, 3) == (3 * 72_000, 3 * 72_000)
+
+
+def test_vectors_start_as_one_stream_however_many_threads_fill_them():
+    model = Word2Vec(vector_size=51, min_count=1, adaptive=False, seed=3)
+    model.build_vocab_from_freq({f"w{number}": 1 for number in range(30_001)})
+    stream = np.random.default_rng(3).random((30_001, 51), np.float32)
+    assert np.array_equal(model.wv.vectors, (stream * 2 - 1) / 51)

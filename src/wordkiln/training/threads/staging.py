@@ -1,7 +1,7 @@
 """Aligned stand-ins for the frequent rows, for as long as the threads train.
 
 A row of 100 floats seldom starts on a cache line, and training such rows takes a tenth longer. Most of the
-work goes to the first few thousand, so only those are moved, and a small call moves none.
+work goes to the first rows, so only those are moved, and a small call moves none.
 """
 
 import contextlib
