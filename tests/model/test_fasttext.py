@@ -92,7 +92,7 @@ def test_words_stay_the_mean_of_their_ngrams_and_an_own_row(corpus, small_starts
     edit = own_row_less_ngram()
     train(model, text)
     assert np.abs(edit).max() > 0.05 < np.abs(model.wv["qqq"] - model.wv[TOPICS[1][0]]).max()
-    np.testing.assert_allclose(own_row_less_ngram(), edit, atol=1e-3)
+    np.testing.assert_allclose(own_row_less_ngram(), edit, atol=1e-4)
 
 
 def test_a_small_start_is_kept_by_a_training_that_is_too_slow(corpus, small_starts):

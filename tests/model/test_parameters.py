@@ -66,7 +66,8 @@ def test_each_parameter_is_an_argument_and_a_flag_with_the_same_default():
     arguments, flags = inspect.signature(Word2Vec).parameters, {flag.name: flag for flag in train.params}
     for field in dataclasses.fields(Config):
         assert arguments[field.name].default == field.default and field.name in Word2Vec.__doc__
-        assert field.default is None or flags[field.name].help.endswith(f"[default: {field.default}]")
+        shown = flags[field.name].help.partition("  [default: ")[2]
+        assert shown == ("" if field.default is None else f"{field.default}]")
     assert Word2Vec().config == Config()
 
 
