@@ -61,14 +61,21 @@ class Array:
             cgutils.do_boundscheck(self._simd.context, self._simd.builder, index, length)
 
 
+def unpredictable_select(
+    builder: ir.IRBuilder, is_first: ir.Value, first: ir.Value, second: ir.Value
+) -> ir.Value:
+    """LLVM would make a branch of a plain select, which the processor cannot guess."""
+    chosen = builder.select(is_first, first, second)
+    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return chosen
+
+
 @intrinsic
 def either(_: Any, is_first: types.Type, first: types.Type, second: types.Type) -> Any:
-    """One of two int64s, by a coin toss. LLVM would make a branch of it, which the processor cannot guess."""
+    """One of two int64s, by a coin toss and with no branch."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> ir.Value:
-        chosen = builder.select(*arguments)
-        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return chosen
+        return unpredictable_select(builder, *arguments)
 
     return types.int64(types.boolean, types.int64, types.int64), generate
 

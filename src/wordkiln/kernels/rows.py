@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from llvmlite import ir
 
-from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic
+from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic, unpredictable_select
 from wordkiln.kernels.simd import I64, Lanes, Simd
 
 # The processor follows a longer row by itself.
@@ -88,8 +88,8 @@ def locate(simd: Simd, matrix: Fields, words: Array, count: ir.Value, located: F
         located.rows.store(done, addresses_of(simd, matrix, words.load(done, AT_ONCE)))
     last = builder.sub(matrix.rates.length, I64(1))
     with simd.loop(I64(0), count) as index:
-        row = builder.select(builder.icmp_signed("<", words[index], last), words[index], last)
-        row.set_metadata("unpredictable", builder.module.add_metadata([]))
+        word = words[index]
+        row = unpredictable_select(builder, builder.icmp_signed("<", word, last), word, last)
         builder.store(matrix.rates[row], located.rates.pointer(index))
 
 
