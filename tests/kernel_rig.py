@@ -18,7 +18,17 @@ MARGIN, GUARD = 17, 7.5
 class Rig:
     """Row numbers are the corpus's ids. The weights start at random, so that no gradient is zero."""
 
-    def __init__(self, sentences, keep=1.0, locks=None, counts=None, threads=1, rates=False, **parameters):
+    def __init__(
+        self,
+        sentences,
+        keep=1.0,
+        locks=None,
+        counts=None,
+        threads=1,
+        rates=False,
+        level_nodes=1,
+        **parameters,
+    ):
         self.config = config = Config(**parameters)
         self.corpus = corpus = encode(sentences)
         words, size = len(corpus.counts), config.vector_size
@@ -35,6 +45,8 @@ class Rig:
         self.rates = {name: rng.uniform(0.5, 2, words) if rates else np.ones(words) for name in self.weights}
         for values in self.rates.values():
             values[words // 2 :] = values[-1]  # As the rare words' are, which the plan then leaves out.
+        if config.hs:
+            self.rates["syn1"][:level_nodes] = self.rates["syn1"][0]
         self.rates["positions"] = np.array([0.5])
         parts = np.maximum(np.broadcast_to(keep, words) * SAMPLE_PARTS, 1).astype(np.uint32)
         vocabulary = Vocabulary(corpus.words(), counts, parts, tree=self.tree)

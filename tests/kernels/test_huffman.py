@@ -51,4 +51,7 @@ def test_a_grown_tree_keeps_every_old_decision(first, second, third):
         for word in range(len(counts)):
             old_steps = [step for step in reference.path_of(grown, word) if step[0] < len(counts) - 1]
             assert old_steps == reference.path_of(tree, word)
+        for word in range(len(counts + more)):
+            nodes = [node for node, _ in reference.path_of(grown, word)]
+            assert grown.node_depths[nodes].tolist() == list(range(len(nodes)))
         tree, counts = grown, counts + more

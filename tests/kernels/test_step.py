@@ -8,6 +8,7 @@ from kernel_rig import Rig
 
 from wordkiln._core.jit import entry
 from wordkiln.kernels.job import Matrices
+from wordkiln.kernels.objectives import WARM_DEPTH
 from wordkiln.kernels.rows import Matrix, copy_hot_rows, merge_hot_rows
 from wordkiln.training.threads import staging
 
@@ -130,6 +131,22 @@ def test_a_tree_60_deep(sg):
     counts = 2 ** np.arange(61)
     rig = Rig([list(range(61))], counts=counts, sg=sg, hs=1, vector_size=17, compute_loss=True)
     assert rig.plan.depth == 60
+    assert_equals_reference(rig)
+
+
+@pytest.mark.parametrize(("level_nodes", "plain_depth"), [(1, 1), (4, 4), (30, WARM_DEPTH)])
+def test_each_node_has_its_own_rate_below_the_level_top(level_nodes, plain_depth):
+    counts = 2 ** np.arange(61)
+    rig = Rig(
+        [list(range(61))],
+        counts=counts,
+        rates=True,
+        level_nodes=level_nodes,
+        hs=1,
+        vector_size=17,
+        compute_loss=True,
+    )
+    assert rig.plan.tables.paths.plain_depth == plain_depth
     assert_equals_reference(rig)
 
 

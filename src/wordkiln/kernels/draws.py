@@ -7,12 +7,18 @@ agree on its tokens, and no result depends on which thread or machine takes a jo
 from typing import NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import int64, uint64
 
 from wordkiln._core.jit import helper
 from wordkiln._core.random_bits import below, random_bits
-from wordkiln.kernels.intrinsics import either
+from wordkiln.kernels.intrinsics import Array, either, row_intrinsic
+from wordkiln.kernels.objectives import Paths
+from wordkiln.kernels.simd import Simd
 from wordkiln.method.sampling import CERTAIN
+
+# Tokens between the prefetch of an id's entry and its use.
+TOKENS_AHEAD = 24
 
 
 class Tables(NamedTuple):
@@ -23,8 +29,7 @@ class Tables(NamedTuple):
     lookup: np.ndarray
     """For each id: its row, and the threshold that keeps it (0 outside the vocabulary)."""
     aliases: np.ndarray
-    path_starts: np.ndarray
-    paths: np.ndarray
+    paths: Paths
     window: int
     radii: int
     """How many values a window's radius is drawn from, counting down from `window`."""
@@ -50,6 +55,11 @@ def widen(
     return edge, found
 
 
+@row_intrinsic
+def _prefetch_entry(simd: Simd, table: Array, entry: ir.Value) -> None:
+    simd.prefetch(table.row(entry), 1)
+
+
 @helper
 def draw_windows(
     tables: Tables, seed: int, sentence: int, start: int, stop: int, words: np.ndarray, spans: np.ndarray
@@ -62,6 +72,8 @@ def draw_windows(
         end = offsets[sentence] if offsets[sentence] < stop else stop
         first = filled
         for token in range(start, end):
+            if token + TOKENS_AHEAD < stop:
+                _prefetch_entry(2, lookup, ids[uint64(token + TOKENS_AHEAD)])
             bits = random_bits(seed, token)
             entry = uint64(ids[uint64(token)])
             words[uint64(filled)] = lookup[entry, 0]

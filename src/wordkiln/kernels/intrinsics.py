@@ -31,6 +31,9 @@ class Array:
         item = self._simd.builder.load(self.pointer(index))
         return self._simd.builder.zext(item, I64) if item.type == I32 else item
 
+    def __setitem__(self, index: ir.Value, item: ir.Value) -> None:
+        self._simd.builder.store(item, self.pointer(index))
+
     def pointer(self, index: ir.Value, count: int = 1) -> ir.Value:
         """To the `count` items from `index` on, in the flattened array."""
         for end in index, self._simd.builder.add(index, I64(count - 1)):
@@ -95,6 +98,8 @@ def row_intrinsic(emit: Callable[..., ir.Value | None]) -> Any:
     def convert(simd: Simd, kind: Any, value: ir.Value) -> Any:
         if isinstance(kind, types.StringLiteral):
             return json.loads(kind.literal_value)
+        if isinstance(kind, types.IntegerLiteral):
+            return I64(kind.literal_value)
         if kind is types.none:
             return None
         if isinstance(kind, types.Array):

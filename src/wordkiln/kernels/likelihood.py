@@ -12,7 +12,7 @@ from wordkiln._core.jit import entry, helper
 from wordkiln.kernels.architectures import Block, Window, find_chances
 from wordkiln.kernels.intrinsics import constant
 from wordkiln.kernels.job import AHEAD, RING, Matrices, Scratch
-from wordkiln.kernels.objectives import list_path
+from wordkiln.kernels.objectives import Paths, list_path
 from wordkiln.kernels.rows import locate, prefetch_row
 from wordkiln.kernels.variant import Variant
 
@@ -25,8 +25,7 @@ class Passage(NamedTuple):
     """The window of each word to be predicted: its first position, and the one after its last."""
     start: int
     stop: int
-    path_starts: np.ndarray
-    paths: np.ndarray
+    paths: Paths
 
 
 @helper
@@ -57,7 +56,7 @@ def score_kernel(variant: Variant) -> Callable[[Passage, Matrices, Scratch, np.n
             later = centre + AHEAD
             if hs and later < passage.stop:
                 word = uint64(words[uint64(later)])
-                first_link, last_link = passage.path_starts[word], passage.path_starts[word + uint64(1)]
+                first_link, last_link = passage.paths.starts[word], passage.paths.starts[word + uint64(1)]
                 scratch.output_ends[uint64(later % RING)] = list_path(
                     size, matrices.syn1, passage.paths, first_link, last_link, outputs, later % RING * stride
                 )

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import uint64
+from numba.core import cgutils
 
-from wordkiln._core.jit import helper
-from wordkiln.kernels.intrinsics import Array, Fields, row_intrinsic
-from wordkiln.kernels.rows import Located, Matrix, addresses_of, prefetch_row
+from wordkiln.kernels.intrinsics import Fields, row_intrinsic
+from wordkiln.kernels.rows import Located, addresses_of, prefetch, rate_of
 from wordkiln.kernels.simd import F32, I32, I64, Lanes, Simd
 from wordkiln.method.huffman import PATH_PADDING
 
@@ -29,6 +28,16 @@ class Outputs(NamedTuple):
     rates: np.ndarray
 
 
+class Paths(NamedTuple):
+    """The tree. Word w's links, from the root down, are links[starts[w]:starts[w + 1]]."""
+
+    starts: np.ndarray
+    links: np.ndarray
+    """Each is 2 * node + label."""
+    plain_depth: int = WARM_DEPTH
+    """The nodes above this need no prefetch, and all have the rate of the first row."""
+
+
 class Negatives(NamedTuple):
     """The outputs of a job's negative sampling."""
 
@@ -41,59 +50,56 @@ class Negatives(NamedTuple):
 
 
 @row_intrinsic
-def prefetch_path(simd: Simd, paths: Array, start: ir.Value) -> None:
-    simd.prefetch(simd.builder.ptrtoint(paths.pointer(start), I64), LINKS + 1)
+def prefetch_path(simd: Simd, paths: Fields, start: ir.Value) -> None:
+    simd.prefetch(simd.builder.ptrtoint(paths.links.pointer(start), I64), LINKS + 1)
 
 
 @row_intrinsic
-def _copy_path(
-    simd: Simd, syn1: Fields, paths: Array, start: ir.Value, depth: ir.Value, outputs: Fields, at: ir.Value
-) -> None:
-    """List many links at once, all at the first node's rate. A link is 2 * node + label."""
-    builder, ones = simd.builder, ir.VectorType(I32, LINKS)([1] * LINKS)
-    with simd.loop(I64(0), depth, LINKS) as done:
-        links = paths.load(builder.add(start, done), LINKS)
-        rows = addresses_of(simd, syn1, builder.lshr(links, ones))
-        labels = builder.sitofp(builder.and_(links, ones), ir.VectorType(F32, LINKS))
-        outputs.rows.store(builder.add(at, done), rows)
-        outputs.labels.store(builder.add(at, done), labels)
-        outputs.rates.store(builder.add(at, done), Lanes(builder, labels).like(syn1.rates[I64(0)]).value)
-
-
-@helper
 def list_path(
-    size: int, syn1: Matrix, paths: np.ndarray, start: int, stop: int, outputs: Outputs, at: int
-) -> int:
-    """Append the inner nodes of a Huffman path; returns the list's new end."""
-    _copy_path(size, syn1, paths, start, stop - start, outputs, at)
-    end = at + stop - start
-    for output in range(at + WARM_DEPTH, end):
-        prefetch_row(size, outputs.rows[uint64(output)])
-    if len(syn1.rates) > 1:
-        for link in range(start, stop):
-            outputs.rates[uint64(at + link - start)] = syn1.rates[uint64(paths[uint64(link)] >> 1)]
-    return end
+    simd: Simd, syn1: Fields, paths: Fields, start: ir.Value, stop: ir.Value, outputs: Fields, at: ir.Value
+) -> ir.Value:
+    """Append the inner nodes of a Huffman path, many at once; returns the list's new end."""
+    builder, ones = simd.builder, ir.VectorType(I32, LINKS)([1] * LINKS)
+    length = builder.sub(stop, start)
+    with simd.loop(I64(0), length, LINKS) as depth:
+        links, output = paths.links.load(builder.add(start, depth), LINKS), builder.add(at, depth)
+        labels = builder.sitofp(builder.and_(links, ones), ir.VectorType(F32, LINKS))
+        outputs.rows.store(output, addresses_of(simd, syn1, builder.lshr(links, ones)))
+        outputs.labels.store(output, labels)
+        outputs.rates.store(output, Lanes(builder, labels).like(syn1.rates[I64(0)]).value)
+    with simd.loop(paths.plain_depth, length) as depth:
+        link, output = paths.links[builder.add(start, depth)], builder.add(at, depth)
+        prefetch(simd, outputs.rows[output])
+        outputs.rates[output] = rate_of(simd, syn1, builder.lshr(link, I64(1)))
+    return builder.add(at, length)
 
 
-@helper
+@row_intrinsic
 def list_negatives(
-    size: int, count: int, negatives: Negatives, position: int, outputs: Outputs, at: int
-) -> int:
+    simd: Simd, count: ir.Value, negatives: Fields, position: ir.Value, outputs: Fields, at: ir.Value
+) -> ir.Value:
     """Append the target at `position` and `count` negatives; returns the list's new end.
 
     Fetching a random row costs more than training it, so each draw serves `count` positions while it is in
     the cache. Those lie more than a window apart, so a context word still meets a draw only once.
     """
-    target, drawn = negatives.targets.rows[uint64(position)], negatives.drawn
-    prefetch_row(size, target)
-    prefetch_row(size, drawn.rows[uint64(position + (count - 1) * negatives.lag)])
-    outputs.rows[uint64(at)], outputs.labels[uint64(at)] = target, 1
-    outputs.rates[uint64(at)] = negatives.targets.rates[uint64(position)]
-    at += 1
-    for use in range(count):
-        draw = uint64(position + use * negatives.lag)
-        row = drawn.rows[draw]
-        outputs.rows[uint64(at)], outputs.labels[uint64(at)] = row, 0
-        outputs.rates[uint64(at)] = drawn.rates[draw]
-        at += row != target
-    return at
+    builder, target = simd.builder, negatives.targets.rows[position]
+    end = cgutils.alloca_once_value(builder, at)
+
+    def draw(use: ir.Value) -> ir.Value:
+        return builder.add(position, builder.mul(use, negatives.lag))
+
+    def append(located: Fields, index: ir.Value, label: int) -> None:
+        output, row = builder.load(end), located.rows[index]
+        outputs.rows[output], outputs.labels[output] = row, F32(label)
+        outputs.rates[output] = located.rates[index]
+        # A draw of the target itself is left out.
+        is_kept = I64(1) if label else builder.zext(builder.icmp_signed("!=", row, target), I64)
+        builder.store(builder.add(output, is_kept), end)
+
+    prefetch(simd, target)
+    prefetch(simd, negatives.drawn.rows[draw(builder.sub(count, I64(1)))])
+    append(negatives.targets, position, 1)
+    with simd.loop(I64(0), count) as use:
+        append(negatives.drawn, draw(use), 0)
+    return builder.load(end)

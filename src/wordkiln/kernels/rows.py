@@ -65,6 +65,12 @@ def addresses_of(simd: Simd, matrix: Fields, rows: ir.Value) -> ir.Value:
     return addresses
 
 
+def rate_of(simd: Simd, matrix: Fields, row: ir.Value) -> ir.Value:
+    builder = simd.builder
+    last = builder.sub(matrix.rates.length, I64(1))
+    return matrix.rates[unpredictable_select(builder, builder.icmp_signed("<", row, last), row, last)]
+
+
 class Located(NamedTuple):
     """A list of rows."""
 
@@ -83,14 +89,10 @@ def locate(simd: Simd, matrix: Fields, words: Array, count: ir.Value, located: F
 
     The rates have a loop to themselves, so short that the processor can wait for many at once.
     """
-    builder = simd.builder
     with simd.loop(I64(0), count, AT_ONCE) as done:
         located.rows.store(done, addresses_of(simd, matrix, words.load(done, AT_ONCE)))
-    last = builder.sub(matrix.rates.length, I64(1))
     with simd.loop(I64(0), count) as index:
-        word = words[index]
-        row = unpredictable_select(builder, builder.icmp_signed("<", word, last), word, last)
-        builder.store(matrix.rates[row], located.rates.pointer(index))
+        located.rates[index] = rate_of(simd, matrix, words[index])
 
 
 def prefetch(simd: Simd, address: ir.Value) -> None:

@@ -75,7 +75,7 @@ class Lanes:
             value = self.builder.select(self.builder.fcmp_ordered(keeps, value, bound), value, bound)
         return Lanes(self.builder, value)
 
-    def where_less(self, left: Lanes, right: Lanes | float) -> Lanes:
+    def where_less(self, left: Lanes, right: Lanes | ir.Value | float) -> Lanes:
         """These lanes where left < right, and 0 in the others."""
         is_less = self.builder.fcmp_ordered("<", left.value, left.like(right).value)
         return Lanes(self.builder, self.builder.select(is_less, self.value, self.like(0.0).value))
@@ -241,6 +241,10 @@ class Total:
 
     def add(self, addend: Lanes) -> None:
         self._builder.store((self.value + addend).value, self._slot)
+
+    def add_product(self, a: Lanes, b: Lanes) -> None:
+        """Outside a loop, LLVM would be free to fuse the other of two products, and so to round otherwise."""
+        self._builder.store(self.value.plus_product(a, b).value, self._slot)
 
     @property
     def value(self) -> Lanes:

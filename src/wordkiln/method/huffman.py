@@ -72,6 +72,16 @@ class Tree:
     def depth(self) -> int:
         return int(np.diff(self.paths[0]).max())
 
+    @cached_property
+    def node_depths(self) -> np.ndarray:
+        """The root's is 0. Each turn doubles the distance to the ancestors that have been reached."""
+        has_parent = self.node_links != ROOT
+        ancestors = np.where(has_parent, self.node_links >> 1, np.arange(len(has_parent), dtype=np.int32))
+        depths = has_parent.astype(np.int32)
+        while (further := depths[ancestors]).any():
+            depths, ancestors = depths + further, ancestors[ancestors]
+        return depths
+
     @property
     def paths(self) -> tuple[np.ndarray, np.ndarray]:
         """(starts, links): word w's links from the root down are links[starts[w]:starts[w + 1]]."""

@@ -5,6 +5,7 @@ import numpy as np
 from wordkiln._core.parallel import map_in_order
 from wordkiln.kernels.job import Matrices, Scratch
 from wordkiln.kernels.likelihood import Passage, score_kernel
+from wordkiln.kernels.objectives import Paths
 from wordkiln.kernels.rows import Matrix
 from wordkiln.kernels.variant import Variant
 from wordkiln.method.config import Config
@@ -108,9 +109,9 @@ class _Scorer:
         scratch = Scratch.allocate(
             self._variant, len(words), self._reach, self._tree.depth if self._tree else 0
         )
-        paths = self._tree.padded_paths if self._tree else NO_PATHS
+        paths = Paths(*(self._tree.padded_paths if self._tree else NO_PATHS))
         scratch.words[: len(words)] = words
-        passage = Passage(len(words), spans, start, start + len(spans), *paths)
+        passage = Passage(len(words), spans, start, start + len(spans), paths)
         results = np.zeros((len(spans), columns), np.float32)
         score_kernel(self._variant)(passage, self._matrices, scratch, results)
         return results

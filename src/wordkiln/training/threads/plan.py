@@ -10,9 +10,10 @@ from wordkiln.errors import LimitError
 from wordkiln.kernels.architectures import block_size
 from wordkiln.kernels.draws import Tables
 from wordkiln.kernels.job import Matrices, Scratch, Stretch, job_kernel
+from wordkiln.kernels.objectives import WARM_DEPTH, Paths
 from wordkiln.kernels.rows import Matrix
 from wordkiln.kernels.variant import Variant
-from wordkiln.method.huffman import NO_PATHS
+from wordkiln.method.huffman import NO_PATHS, Tree
 from wordkiln.method.rates import frequencies
 from wordkiln.method.sampling import thresholds
 from wordkiln.method.vocabulary import NEW
@@ -69,14 +70,12 @@ class Plan:
         self.hot_rows = _hot_rows(task, self.jobs)
         tree = task.vocabulary.tree if config.hs else None
         self.depth = tree.depth if tree else 0
-        path_starts, paths = tree.padded_paths if tree else NO_PATHS
         self.tables = Tables(
             ids=read_only(corpus.ids),
             offsets=read_only(corpus.offsets),
             lookup=read_only(lookup),
             aliases=read_only(noise.aliases if noise else np.zeros((0, 2), np.uint32)),
-            path_starts=read_only(path_starts),
-            paths=read_only(paths),
+            paths=_paths(tree, rates["syn1"]),
             window=config.window,
             radii=config.window if config.shrink_windows else 1,
             reach=reach,
@@ -138,6 +137,15 @@ class ThreadState:
 
     def _run(self, stretch: Stretch) -> tuple[int, float]:
         return self.plan.kernel(self.plan.tables, self.matrices, self.scratch, stretch)
+
+
+def _paths(tree: Tree | None, rates: np.ndarray) -> Paths:
+    plain_depth = WARM_DEPTH
+    if tree and len(rates) > 1:
+        has_own_rate = rates[: len(tree.node_links)] != rates[0]
+        plain_depth = int(tree.node_depths.min(initial=plain_depth, where=has_own_rate))
+    starts, links = tree.padded_paths if tree else NO_PATHS
+    return Paths(read_only(starts), read_only(links), plain_depth)
 
 
 def _hot_rows(task: Task, jobs: Jobs) -> dict[str, int]:
