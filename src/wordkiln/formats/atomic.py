@@ -4,6 +4,7 @@ Pipes, devices and mounted files cannot be replaced. They are written once the n
 """
 
 import errno
+import io
 import os
 import re
 import shutil
@@ -12,7 +13,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from wordkiln._core.checks import StrPath
 from wordkiln._core.parallel import uninterrupted
@@ -21,6 +22,7 @@ from wordkiln.formats.workshop import workshop
 
 _MOST_LINKS = 40
 _FULL = (errno.ENOSPC, errno.EDQUOT)
+_WRITE_BEHIND_BYTES = 4 << 20
 
 
 @contextmanager
@@ -55,6 +57,26 @@ def atomic_path(path: StrPath, *, append: bool = False) -> Iterator[Path]:
                 uninterrupted(lambda: _overwrite(target, partial))
         with suppress(OSError):  # Not every system syncs folders.
             _sync_folder(target.parent)
+
+
+def open_partial(partial: Path, mode: str) -> BinaryIO:
+    """Open the file of `atomic_path`. The disk takes what is written meanwhile, so the last sync is short."""
+    return io.BufferedWriter(_WrittenBehind(partial, mode))
+
+
+class _WrittenBehind(io.FileIO):
+    _unsent = 0
+
+    def write(self, data: Any) -> int:
+        written = super().write(data)
+        self._unsent += written
+        if self._unsent >= _WRITE_BEHIND_BYTES and sys.platform == "linux":
+            # For pages that have just been written, this starts their write-back and keeps them cached.
+            os.posix_fadvise(
+                self.fileno(), max(self.tell() - self._unsent, 0), self._unsent, os.POSIX_FADV_DONTNEED
+            )
+            self._unsent = 0
+        return written
 
 
 @contextmanager

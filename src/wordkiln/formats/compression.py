@@ -17,7 +17,7 @@ from typing import IO, BinaryIO, cast
 from wordkiln._core.checks import StrPath
 from wordkiln.errors import FormatError, MissingFileError, StorageError, UsageError
 from wordkiln.formats.archives import Members, tar_members, zip_members
-from wordkiln.formats.atomic import atomic_path, require_path
+from wordkiln.formats.atomic import atomic_path, open_partial, require_path
 from wordkiln.formats.compressors import COMPRESSORS, checked, compressor_marked, compressor_named
 
 Source = StrPath | IO[bytes]
@@ -167,7 +167,7 @@ def open_write(target: Source, *, append: bool = False) -> Iterator[BinaryIO]:
 def compressing(path: Path) -> Iterator[BinaryIO]:
     """Append to a file, compressed as its suffix asks."""
     compressor = compressor_named(path)
-    with open(path, "ab") as file, compressor.compressing(file) if compressor else file as stream:
+    with open_partial(path, "ab") as file, compressor.compressing(file) if compressor else file as stream:
         yield stream
 
 

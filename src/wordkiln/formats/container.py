@@ -23,7 +23,7 @@ from wordkiln._core.checks import StrPath
 from wordkiln._core.pages import release_pages
 from wordkiln._core.parallel import map_in_order
 from wordkiln.errors import FormatError, ParameterError
-from wordkiln.formats.atomic import atomic_path, spooled
+from wordkiln.formats.atomic import atomic_path, open_partial, spooled
 from wordkiln.formats.compression import (
     Source,
     compressing,
@@ -71,7 +71,7 @@ def write(
     }
     frozen_metadata = json.loads(json.dumps(metadata, default=_plain_value))
     manifest = {"kind": kind, "version": version, "metadata": frozen_metadata, "tensors": described}
-    with _plain_output(path) as partial, open(partial, "wb") as file:
+    with _plain_output(path) as partial, open_partial(partial, "wb") as file:
         file.write(_header(manifest, ordered))
         for name, tensor in ordered.items():
             described[name][2] = _write_tensor(file, tensor)
