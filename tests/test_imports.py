@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from wordkiln import Word2Vec
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -14,6 +16,19 @@ def test_dotted_names_in_the_docs():
     assert {"wordkiln.corpus.encode", "wordkiln.cli.bar.progress_bar"} <= set(names)
     done = subprocess.run([sys.executable, "-c", "\n".join(["import wordkiln", *names])], capture_output=True)
     assert not done.returncode, done.stderr.decode()
+
+
+def test_a_saved_model_answers_without_numba(tmp_path):
+    Word2Vec([["ferns", "like", "shade"]] * 20, sample=0).save(tmp_path / "model.kiln")
+    code = """
+import sys
+sys.modules["numba"] = None
+from wordkiln import Word2Vec
+model = Word2Vec.load("model.kiln")
+print(len(model.wv.most_similar("ferns")), len(model.predict_output_word(["ferns"])))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path)
+    assert done.stdout == "2 3\n", done.stderr
 
 
 def test_python_m():

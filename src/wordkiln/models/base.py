@@ -22,7 +22,7 @@ from wordkiln.method.config import Config
 from wordkiln.method.huffman import Tree
 from wordkiln.method.vocabulary import NEW, Vocabulary, Word
 from wordkiln.method.weights import Weights
-from wordkiln.models import arguments, compat, likelihood, resuming, storage
+from wordkiln.models import arguments, compat, resuming, storage
 from wordkiln.models.arguments import accepts, class_only, one_source
 from wordkiln.models.building import Builder
 from wordkiln.models.corpora import CorpusReader, TrainingCorpus
@@ -35,7 +35,6 @@ from wordkiln.phrases import FrozenPhrases, Phrases
 from wordkiln.progress import SILENT, Bar, Progress
 from wordkiln.training.backend import Backend
 from wordkiln.training.checkpoint import Checkpoint
-from wordkiln.training.threads.backend import ThreadBackend
 from wordkiln.vectors import KeyedVectors
 from wordkiln.vectors.matching import matching_rows
 
@@ -320,13 +319,15 @@ class Model(Record):
         report_delay: float = 1,
     ) -> np.ndarray:
         """The log-probability of each sentence or row, up to `total_sentences`. Unknown words are skipped."""
+        from wordkiln.models.likelihood import score_sentences
+
         limit = optional_whole_number("total_sentences", total_sentences)
         config, vocabulary, weights = self._for_prediction()
         workers = self._parameters.workers
         corpus = self.reading.encode(sentences, workers=workers, keep_empty=True)
         rows, offsets = known_tokens(corpus, vocabulary.rows_of(corpus.words()))
         offsets = offsets if limit is None else offsets[: limit + 1]
-        return likelihood.score_sentences(rows[: offsets[-1]], offsets, config, vocabulary, weights, workers)
+        return score_sentences(rows[: offsets[-1]], offsets, config, vocabulary, weights, workers)
 
     def predict_output_word(
         self, context_words_list: Iterable[Word], topn: int = 10
@@ -359,7 +360,7 @@ class Model(Record):
 
     def predictor(self) -> Predictor:
         """The parts of the model that predict, as plain values."""
-        return likelihood.predictor(*self._for_prediction())
+        return Predictor.of(*self._for_prediction())
 
     def save(
         self,
@@ -411,7 +412,10 @@ class Model(Record):
         return KeyedVectors(self.vector_size)
 
     def _backend(self) -> Backend:
+        """Imported only now, since a program that loads a model and asks it needs no Numba."""
         if self.client is None:
+            from wordkiln.training.threads.backend import ThreadBackend
+
             return ThreadBackend()
         from wordkiln.training.cluster import ClusterBackend
 

@@ -12,28 +12,12 @@ from wordkiln.method.config import Config
 from wordkiln.method.huffman import NO_PATHS
 from wordkiln.method.vocabulary import Vocabulary
 from wordkiln.method.weights import INPUTS, NO_ROWS, Weights
-from wordkiln.models.recommend import Predictor
 from wordkiln.training.threads.plan import read_only
 from wordkiln.training.threads.staging import stand_in
 
 # These bound the memory that one pass over a stretch of text takes.
 PIECE_WORDS = 2**15
 PIECE_VALUES = 2**22
-
-
-def predictor(config: Config, vocabulary: Vocabulary, weights: Weights) -> Predictor:
-    """For contexts in no order, in which every word gets the mean of the position weights."""
-    scale = weights["positions"].mean(axis=0) if config.position_weights else 1
-    return Predictor(
-        keys=vocabulary.keys,
-        rows=vocabulary.index,
-        inputs=lambda rows: weights[INPUTS][rows] * scale,
-        outputs=weights["syn1neg" if config.negative else "syn1"],
-        tree=None if config.negative else vocabulary.tree,
-        counts=vocabulary.counts,
-        ns_exponent=config.ns_exponent,
-        is_mean=bool(config.cbow_mean),
-    )
 
 
 def score_sentences(

@@ -15,9 +15,12 @@ import numpy as np
 
 from wordkiln._core.checks import whole_number
 from wordkiln.errors import ParameterError, UsageError
+from wordkiln.method.config import Config
 from wordkiln.method.huffman import ROOT, Tree
 from wordkiln.method.sampling import noise_probabilities
 from wordkiln.method.search import best, unit
+from wordkiln.method.vocabulary import Vocabulary
+from wordkiln.method.weights import INPUTS, Weights
 
 Key = str | int
 Exclusion = bool | Iterable[Key] | Iterable[Iterable[Key]] | None
@@ -46,6 +49,21 @@ class Predictor:
     ns_exponent: float
     is_mean: bool
     """Whether a context is the mean of its inputs, or their sum."""
+
+    @classmethod
+    def of(cls, config: Config, vocabulary: Vocabulary, weights: Weights) -> "Predictor":
+        """For contexts in no order, in which every word gets the mean of the position weights."""
+        scale = weights["positions"].mean(axis=0) if config.position_weights else 1
+        return cls(
+            keys=vocabulary.keys,
+            rows=vocabulary.index,
+            inputs=lambda rows: weights[INPUTS][rows] * scale,
+            outputs=weights["syn1neg" if config.negative else "syn1"],
+            tree=None if config.negative else vocabulary.tree,
+            counts=vocabulary.counts,
+            ns_exponent=config.ns_exponent,
+            is_mean=bool(config.cbow_mean),
+        )
 
     @classmethod
     def of_cosines(cls, keys: Sequence[Any], rows: Mapping[Any, int], vectors: np.ndarray) -> "Predictor":

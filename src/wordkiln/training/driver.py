@@ -23,7 +23,6 @@ from wordkiln.training.backend import Backend, Session
 from wordkiln.training.checkpoint import Checkpoint, Position
 from wordkiln.training.schedule import Epoch
 from wordkiln.training.task import CountedCorpus, Tally, Task
-from wordkiln.training.threads.backend import ThreadBackend
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +32,9 @@ FEW_WORDS = 1 / 8
 
 def train(corpus: CountedCorpus, task: Task, weights: Weights) -> list[Tally]:
     """Train `weights` in place on this machine's threads; returns the tally of each epoch."""
-    run = Run(task.config.epochs)
+    from wordkiln.training.threads.backend import ThreadBackend
+
+    run = Run(task.config.epochs, ThreadBackend())
     run.train(corpus, task, weights)
     return run.epochs
 
@@ -47,7 +48,7 @@ class Run:
     def __init__(
         self,
         total_epochs: int,
-        backend: Backend | None = None,
+        backend: Backend,
         *,
         number: int = 0,
         checkpoint: Checkpoint | None = None,
@@ -57,7 +58,7 @@ class Run:
         self.total_epochs = total_epochs
         self.resumed_tokens = 0
         """Of the tokens in the tallies, those that an earlier try has trained."""
-        self._backend: Backend = backend or ThreadBackend()
+        self._backend = backend
         self._number = number
         self._checkpoint, self._progress = checkpoint, progress
         self._position = Position([], Tally(), 0)
