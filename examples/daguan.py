@@ -14,5 +14,6 @@ folder, column = Path(sys.argv[1]), sys.argv[2] if len(sys.argv) > 2 else "word_
 corpus = Corpus([folder / "train_set.csv", folder / "test_set.csv"], column=column, nrows=5000)
 model = Word2Vec(corpus, vector_size=100, window=5, min_count=5, workers=8)
 index, matrix = model.wv.embedding_matrix()  # Row 0 is for unknown words; matrix[index[w]] is w's vector.
-Path(f"{column}_word_idx_dict.pkl").write_bytes(pickle.dumps(index))
-Path(f"{column}_vectors_arr.pkl").write_bytes(pickle.dumps(matrix))
+for name, value in ("word_idx_dict", index), ("vectors_arr", matrix):
+    with open(f"{column}_{name}.pkl", "wb") as file:
+        pickle.dump(value, file)

@@ -35,19 +35,19 @@ def embedding_matrix(
 ) -> tuple[dict[Any, int], np.ndarray]:
     check_choice("unknown", unknown, ("zeros", "mean"))
     filler = wv.read_only_vectors.mean(axis=0, dtype=np.float64) if unknown == "mean" and len(wv) else 0
+    index = {} if wv.reading is None else WordIndex()
     if word_index is None:
         first = 2 if padding else 1
-        index = dict(zip(wv.index_to_key, range(first, first + len(wv)), strict=True))
+        index.update(zip(wv.index_to_key, range(first, first + len(wv)), strict=True))
         matrix = np.zeros((first + len(wv), wv.vector_size), np.float32)
         matrix[first - 1], matrix[first:] = filler, wv.read_only_vectors
     else:
-        index = dict(word_index)
+        index.update(word_index)
         rows, vectors = _rows_with_vectors(wv, index, padding)
         matrix = np.zeros((max(index.values()) + 1, wv.vector_size), np.float32)
         matrix[1 if padding else 0 :] = filler
         matrix[rows] = vectors
-    if wv.reading is not None:
-        index = WordIndex(index)
+    if isinstance(index, WordIndex):
         index.reading = wv.reading
     return index, matrix
 
