@@ -4,7 +4,7 @@ A choice is a hash of the epoch's seed and the token's place in the corpus. So t
 agree on its tokens, and no result depends on which thread or machine takes a job.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -13,7 +13,6 @@ from numba import int64, uint64
 from wordkiln._core.jit import helper
 from wordkiln._core.random_bits import below, random_bits
 from wordkiln.kernels.intrinsics import Array, either, row_intrinsic
-from wordkiln.kernels.objectives import Paths
 from wordkiln.kernels.simd import Simd
 from wordkiln.method.sampling import CERTAIN
 
@@ -29,7 +28,8 @@ class Tables(NamedTuple):
     lookup: np.ndarray
     """For each id: its row, and the threshold that keeps it (0 outside the vocabulary)."""
     aliases: np.ndarray
-    paths: Paths
+    paths: Any
+    """The tree's `Paths`, or None."""
     window: int
     radii: int
     """How many values a window's radius is drawn from, counting down from `window`."""

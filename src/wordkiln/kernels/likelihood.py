@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import float32, uint64
@@ -12,7 +12,7 @@ from wordkiln._core.jit import entry, helper
 from wordkiln.kernels.architectures import Block, Window, find_chances
 from wordkiln.kernels.intrinsics import constant
 from wordkiln.kernels.job import AHEAD, RING, Matrices, Scratch
-from wordkiln.kernels.objectives import Paths, list_path
+from wordkiln.kernels.objectives import list_path
 from wordkiln.kernels.rows import locate, prefetch_row
 from wordkiln.kernels.variant import Variant
 
@@ -25,7 +25,8 @@ class Passage(NamedTuple):
     """The window of each word to be predicted: its first position, and the one after its last."""
     start: int
     stop: int
-    paths: Paths
+    paths: Any
+    """The tree's `Paths`, or None."""
 
 
 @helper

@@ -8,7 +8,6 @@ import numpy as np
 ROOT = -1
 # The kernels read this many links at a time, also at the end of the last path.
 PATH_PADDING = 16
-NO_PATHS = np.zeros(0, np.int64), np.zeros(0, np.int32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,6 @@ from wordkiln.kernels.objectives import Paths
 from wordkiln.kernels.rows import Matrix
 from wordkiln.kernels.variant import Variant
 from wordkiln.method.config import Config
-from wordkiln.method.huffman import NO_PATHS
 from wordkiln.method.vocabulary import Vocabulary
 from wordkiln.method.weights import INPUTS, NO_ROWS, Weights
 from wordkiln.training.threads.plan import read_only
@@ -93,7 +92,7 @@ class _Scorer:
         scratch = Scratch.allocate(
             self._variant, len(words), self._reach, self._tree.depth if self._tree else 0
         )
-        paths = Paths(*(self._tree.padded_paths if self._tree else NO_PATHS))
+        paths = Paths(*self._tree.padded_paths) if self._tree else None
         scratch.words[: len(words)] = words
         passage = Passage(len(words), spans, start, start + len(spans), paths)
         results = np.zeros((len(spans), columns), np.float32)

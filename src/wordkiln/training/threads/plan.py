@@ -13,7 +13,7 @@ from wordkiln.kernels.job import Matrices, Scratch, Stretch, job_kernel
 from wordkiln.kernels.objectives import WARM_DEPTH, Paths
 from wordkiln.kernels.rows import Matrix
 from wordkiln.kernels.variant import Variant
-from wordkiln.method.huffman import NO_PATHS, Tree
+from wordkiln.method.huffman import Tree
 from wordkiln.method.rates import frequencies
 from wordkiln.method.sampling import thresholds
 from wordkiln.method.vocabulary import NEW
@@ -75,7 +75,7 @@ class Plan:
             offsets=read_only(corpus.offsets),
             lookup=read_only(lookup),
             aliases=read_only(noise.aliases if noise else np.zeros((0, 2), np.uint32)),
-            paths=_paths(tree, rates["syn1"]),
+            paths=_paths(tree, rates["syn1"]) if tree else None,
             window=config.window,
             radii=config.window if config.shrink_windows else 1,
             reach=reach,
@@ -139,12 +139,12 @@ class ThreadState:
         return self.plan.kernel(self.plan.tables, self.matrices, self.scratch, stretch)
 
 
-def _paths(tree: Tree | None, rates: np.ndarray) -> Paths:
+def _paths(tree: Tree, rates: np.ndarray) -> Paths:
     plain_depth = WARM_DEPTH
-    if tree and len(rates) > 1:
+    if len(rates) > 1:
         has_own_rate = rates[: len(tree.node_links)] != rates[0]
         plain_depth = int(tree.node_depths.min(initial=plain_depth, where=has_own_rate))
-    starts, links = tree.padded_paths if tree else NO_PATHS
+    starts, links = tree.padded_paths
     return Paths(read_only(starts), read_only(links), plain_depth)
 
 
