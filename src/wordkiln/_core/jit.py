@@ -55,10 +55,15 @@ def entry(function: Callable[..., Any], *, reorder: bool = False) -> Any:
     return dispatcher
 
 
-def helper(function: Callable[..., Any]) -> Any:
+def helper(function: Callable[..., Any], *, inline: str = "never") -> Any:
     """Compile a function that only other compiled code calls."""
     with _jit_enabled():
-        return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+        return numba.njit(no_cpython_wrapper=True, forceinline=True, inline=inline, **_OPTIONS)(function)
+
+
+def called_once(function: Callable[..., Any]) -> Any:
+    """A long `helper` with one call. It is compiled only as a part of its caller, which is sooner done."""
+    return helper(function, inline="always")
 
 
 def cpu_features(context: Any) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba import int64, uint64
 
-from wordkiln._core.jit import helper
+from wordkiln._core.jit import called_once, helper
 from wordkiln._core.random_bits import below, random_bits
 from wordkiln.kernels.intrinsics import Array, either, row_intrinsic
 from wordkiln.kernels.simd import Simd
@@ -60,7 +60,7 @@ def _prefetch_entry(simd: Simd, table: Array, entry: ir.Value) -> None:
     simd.prefetch(table.row(entry), 1)
 
 
-@helper
+@called_once
 def draw_windows(
     tables: Tables, seed: int, sentence: int, start: int, stop: int, words: np.ndarray, spans: np.ndarray
 ) -> int:
@@ -87,7 +87,7 @@ def draw_windows(
     return filled
 
 
-@helper
+@called_once
 def draw_negatives(
     aliases: np.ndarray, seed: int, counter: int, count: int, bits: np.ndarray, words: np.ndarray
 ) -> None:

@@ -19,11 +19,10 @@ from wordkiln.method.config import Config
 from wordkiln.method.huffman import ROOT, Tree
 from wordkiln.method.sampling import noise_probabilities
 from wordkiln.method.search import best, unit
-from wordkiln.method.vocabulary import Vocabulary
+from wordkiln.method.vocabulary import Vocabulary, Word
 from wordkiln.method.weights import INPUTS, Weights
 
-Key = str | int
-Exclusion = bool | Iterable[Key] | Iterable[Iterable[Key]] | None
+Exclusion = bool | Iterable[Word] | Iterable[Iterable[Word]] | None
 
 DECAY = 0.5
 """With equal weights, a whole session predicts the next item worse than its last item alone does."""
@@ -76,7 +75,7 @@ class Predictor:
             return np.zeros(len(self.keys), np.float32)
         return np.log(noise_probabilities(self.counts, self.ns_exponent)).astype(np.float32)
 
-    def known_rows(self, keys: Iterable[Key], what: str) -> list[int]:
+    def known_rows(self, keys: Iterable[Word], what: str) -> list[int]:
         if isinstance(keys, str | bytes) or not isinstance(keys, Iterable):
             raise UsageError(f"{what} is a list of keys, not {keys!r:.60}. Write {[keys]!r:.62}.")
         try:
@@ -101,10 +100,10 @@ class Predictor:
 
 def recommend(
     model: Predictor,
-    contexts: Iterable[Iterable[Key]],
+    contexts: Iterable[Iterable[Word]],
     topn: int = 10,
     exclude: Exclusion = True,
-    among: Iterable[Key] | None = None,
+    among: Iterable[Word] | None = None,
     decay: float = DECAY,
 ) -> list[list[tuple[Any, float]]]:
     """For each context, the `topn` likeliest keys and their scores. Unknown keys are skipped."""
@@ -124,7 +123,7 @@ def recommend(
     ]
 
 
-def predict_output_word(model: Predictor, words: Iterable[Key], topn: int) -> list[tuple[Any, float]] | None:
+def predict_output_word(model: Predictor, words: Iterable[Word], topn: int) -> list[tuple[Any, float]] | None:
     """As gensim has it: a softmax over the products, without the noise chances, and nothing left out."""
     if isinstance(words, str):
         raise UsageError(f"The context is a list of words: write {words.split()!r}.")

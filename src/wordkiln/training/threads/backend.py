@@ -71,7 +71,6 @@ class ThreadSession:
             def watch() -> None:
                 catch_up()
                 self._check_divergence()
-                release_pages(self._plan.tables.ids)
 
             tally = train_jobs(trainers, jobs, deadline, watch)
         release_pages(self._plan.tables.ids)
