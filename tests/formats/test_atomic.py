@@ -204,3 +204,21 @@ wv.vectors_for_all(["7"]).save_word2vec_format("/dev/stdout")
     assert old.read_bytes().startswith(b"old1 100\n7 1 1")
     for name in ("exit.txt", "late.txt"):
         assert old.with_name(name).read_bytes().count(b"\n") == 12_001
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there is the disk told to start early.")
+@pytest.mark.parametrize("append", [False, True])
+def test_a_large_file_is_whole_even_if_the_system_refuses_advice(append, tmp_path, monkeypatch):
+    advised = []
+
+    def refuse(descriptor, start, length, advice):
+        advised.append((start, length))
+        raise OSError(errno.ENOSYS, "not here")
+
+    monkeypatch.setattr(os, "posix_fadvise", refuse)
+    path, block = tmp_path / "large", bytes(range(256)) * 20_000
+    path.write_bytes(b"old")
+    with open_write(path, append=append) as file:
+        file.write(block)
+    assert path.read_bytes() == b"old" * append + block
+    assert advised == [(3 * append, len(block))]

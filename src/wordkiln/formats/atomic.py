@@ -71,10 +71,10 @@ class _WrittenBehind(io.FileIO):
         written = super().write(data)
         self._unsent += written
         if self._unsent >= _WRITE_BEHIND_BYTES and sys.platform == "linux":
-            # For pages that have just been written, this starts their write-back and keeps them cached.
-            os.posix_fadvise(
-                self.fileno(), max(self.tell() - self._unsent, 0), self._unsent, os.POSIX_FADV_DONTNEED
-            )
+            # This starts the write-back. Only clean pages are dropped, and these have just been written.
+            with suppress(OSError):
+                start = max(self.tell() - self._unsent, 0)
+                os.posix_fadvise(self.fileno(), start, self._unsent, os.POSIX_FADV_DONTNEED)
             self._unsent = 0
         return written
 

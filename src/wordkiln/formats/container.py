@@ -12,7 +12,6 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -71,7 +70,7 @@ def write(
     }
     frozen_metadata = json.loads(json.dumps(metadata, default=_plain_value))
     manifest = {"kind": kind, "version": version, "metadata": frozen_metadata, "tensors": described}
-    with _plain_output(path) as partial, open_partial(partial, "wb") as file:
+    with _plain_output(path) as file:
         file.write(_header(manifest, ordered))
         for name, tensor in ordered.items():
             described[name][2] = _write_tensor(file, tensor)
@@ -156,19 +155,24 @@ def refuse_pickle(head: bytes, path: StrPath) -> None:
 
 
 @contextmanager
-def _plain_output(path: Any) -> Iterator[Path]:
-    """Where to write the uncompressed file, which then becomes `path`."""
+def _plain_output(path: Any) -> Iterator[BinaryIO]:
+    """A seekable file for the uncompressed content, which then becomes `path`."""
     if hasattr(path, "write"):
-        with open_write(path) as stream, spooled(lambda: nullcontext(stream), "stream") as partial:
-            yield partial
-        return
-    with atomic_path(path) as partial:
-        if not is_compressed(path):
-            yield partial
-            return
-        yield partial.with_suffix(".plain")
-        with open(partial.with_suffix(".plain"), "rb") as plain, compressing(partial) as stream:
-            shutil.copyfileobj(plain, stream)
+        with (
+            open_write(path) as stream,
+            spooled(lambda: nullcontext(stream), "stream") as partial,
+            open(partial, "wb") as file,
+        ):
+            yield file
+    elif is_compressed(path):
+        with atomic_path(path) as partial, open(partial.with_suffix(".plain"), "w+b") as plain:
+            yield plain
+            plain.seek(0)
+            with compressing(partial) as stream:
+                shutil.copyfileobj(plain, stream)
+    else:
+        with atomic_path(path) as partial, open_partial(partial, "wb") as file:
+            yield file
 
 
 def _header(manifest: dict[str, Any], ordered: Mapping[str, np.ndarray]) -> bytes:
