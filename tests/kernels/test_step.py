@@ -7,9 +7,10 @@ from corpora import MODES
 from kernel_rig import Rig
 
 from wordkiln._core.jit import entry
-from wordkiln.kernels.job import Matrices
+from wordkiln.kernels.job import Matrices, job_kernel
 from wordkiln.kernels.objectives import WARM_DEPTH
 from wordkiln.kernels.rows import Matrix, copy_hot_rows, merge_hot_rows
+from wordkiln.kernels.simd import Simd
 from wordkiln.training.threads import staging
 
 # Of a weight, after some hundred steps that move it by up to 1; float32 and the sigmoid account for it.
@@ -85,6 +86,27 @@ def test_other_parameters(parameters):
 def test_blocks_shrink_as_the_rate_rises(rate, block):
     rig = Rig(sentences(), sg=1, window=8, vector_size=17, compute_loss=True)
     assert_equals_reference(rig, rate=rate, block=block)
+
+
+@pytest.mark.parametrize("registers", [16, 32])
+@pytest.mark.parametrize("negative", [5, 7, 8])
+def test_lists_that_lose_most_draws_to_the_target(negative, registers, monkeypatch):
+    """The code depends on the processor's registers, and any processor can run that of another."""
+    construct = Simd.__init__
+
+    def with_registers(simd, *arguments):
+        construct(simd, *arguments)
+        simd.registers = registers
+
+    monkeypatch.setattr(Simd, "__init__", with_registers)
+    monkeypatch.setattr("wordkiln.training.threads.plan.job_kernel", job_kernel.__wrapped__)
+    monkeypatch.setattr("wordkiln._core.code_cache.load", lambda *_: None)
+    monkeypatch.setattr("wordkiln._core.code_cache.store", lambda *_: None)
+    counts = np.array([1000, 10, 1])
+    rig = Rig(
+        [[0, 1, 2] * 20], counts=counts, negative=negative, rates=True, vector_size=17, compute_loss=True
+    )
+    assert_equals_reference(rig, rate=0.03)
 
 
 def test_repetitive_text_is_trained_a_word_at_a_time(monkeypatch):

@@ -18,6 +18,7 @@ from wordkiln.method.sampling import CERTAIN
 
 # Tokens between the prefetch of an id's entry and its use.
 TOKENS_AHEAD = 24
+ENTRY_SIZE = 2
 
 
 class Tables(NamedTuple):
@@ -57,7 +58,7 @@ def widen(
 
 @row_intrinsic
 def _prefetch_entry(simd: Simd, table: Array, entry: ir.Value) -> None:
-    simd.prefetch(table.row(entry), 1)
+    simd.prefetch(table.row(entry), simd.size, to_write=False)
 
 
 @called_once
@@ -73,7 +74,7 @@ def draw_windows(
         first = filled
         for token in range(start, end):
             if token + TOKENS_AHEAD < stop:
-                _prefetch_entry(2, lookup, ids[uint64(token + TOKENS_AHEAD)])
+                _prefetch_entry(ENTRY_SIZE, lookup, ids[uint64(token + TOKENS_AHEAD)])
             bits = random_bits(seed, token)
             entry = uint64(ids[uint64(token)])
             words[uint64(filled)] = lookup[entry, 0]

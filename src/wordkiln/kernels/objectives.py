@@ -21,7 +21,7 @@ WARM_DEPTH = 10
 
 
 class Outputs(NamedTuple):
-    """Lists of output vectors. Entries past a list's end are read too, so each must be some row's address."""
+    """Lists of output vectors. Entries past a list's end are read and rewritten, so each must be a row."""
 
     rows: np.ndarray
     labels: np.ndarray
@@ -51,7 +51,7 @@ class Negatives(NamedTuple):
 
 @row_intrinsic
 def prefetch_path(simd: Simd, paths: Fields, start: ir.Value) -> None:
-    simd.prefetch(simd.builder.ptrtoint(paths.links.pointer(start), I64), LINKS + 1)
+    simd.prefetch(simd.builder.ptrtoint(paths.links.pointer(start), I64), LINKS + 1, to_write=False)
 
 
 @row_intrinsic

@@ -96,7 +96,7 @@ def locate(simd: Simd, matrix: Fields, words: Array, count: ir.Value, located: F
 
 
 def prefetch(simd: Simd, address: ir.Value) -> None:
-    simd.prefetch(address, min(simd.size, MOST_PREFETCHED_FLOATS))
+    simd.prefetch(address, min(simd.size, MOST_PREFETCHED_FLOATS), to_write=True)
 
 
 prefetch_row = row_intrinsic(prefetch)

@@ -161,7 +161,8 @@ class Simd:
         start = self.builder.gep(pieces, [piece.number])
         return self.builder.bitcast(start, ir.VectorType(item, piece.floats).as_pointer())
 
-    def prefetch(self, address: ir.Value, floats: int) -> None:
+    def prefetch(self, address: ir.Value, floats: int, *, to_write: bool) -> None:
+        """A line that is fetched `to_write` is taken from the other cores' caches."""
         byte = ir.IntType(8).as_pointer()
         signature = ir.FunctionType(ir.VoidType(), [byte, I32, I32, I32])
         fetch = cgutils.get_or_insert_function(self.builder.module, signature, "llvm.prefetch.p0")
@@ -169,7 +170,8 @@ class Simd:
         # A row that starts late in a cache line reaches into one more.
         latest_start = CACHE_LINE - math.gcd(4 * floats, CACHE_LINE)
         for offset in range(0, latest_start + 4 * floats, CACHE_LINE):
-            self.builder.call(fetch, [self.builder.gep(start, [I32(offset)]), I32(1), I32(3), I32(1)])
+            line = self.builder.gep(start, [I32(offset)])
+            self.builder.call(fetch, [line, I32(int(to_write)), I32(3), I32(1)])
 
     @contextlib.contextmanager
     def loop(self, start: ir.Value, stop: ir.Value, step: ir.Value | int = 1) -> Iterator[ir.Value]:
@@ -243,7 +245,7 @@ class Total:
         self._builder.store((self.value + addend).value, self._slot)
 
     def add_product(self, a: Lanes, b: Lanes) -> None:
-        """Outside a loop, LLVM would be free to fuse the other of two products, and so to round otherwise."""
+        """Add a·b with one rounding. Left to itself, LLVM may fuse the other of two products."""
         self._builder.store(self.value.plus_product(a, b).value, self._slot)
 
     @property

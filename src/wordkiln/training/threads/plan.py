@@ -108,7 +108,7 @@ class ThreadState:
                 for name, matrix in self.trained.items()
             }
         )
-        # Entries past a list's end are read too, and must not lead into stand-ins that have been freed.
+        # Entries past a list's end are used too, and must not lead into stand-ins that have been freed.
         self.scratch.outputs.rows.fill(self.scratch.hidden.ctypes.data)
 
     def train(self, job: Job) -> Tally:
