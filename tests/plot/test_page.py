@@ -17,9 +17,9 @@ WORDS = [*NAMED, *(f"word{n}" for n in range(3000)), "saxophone"]
 ON_PAGE = len(WORDS) - 1
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 RECORD_LABELS = """
-const { fillText, fillRect } = CanvasRenderingContext2D.prototype;
+const { fillText, putImageData } = CanvasRenderingContext2D.prototype;
 Object.assign(CanvasRenderingContext2D.prototype, {
-  fillRect(x, y, ...size) { if (x === 0 && y === 0) window.drawn = []; fillRect.call(this, x, y, ...size); },
+  putImageData(...dots) { window.drawn = []; putImageData.apply(this, dots); },
   fillText(text, x, y) {
     drawn.push([text, x, y, this.measureText(text).width, this.fillStyle]);
     fillText.call(this, text, x, y);
@@ -345,3 +345,24 @@ def test_the_page_works_inside_a_notebook(page, wv, tmp_path):
     frame = page.frames[1]
     search(frame, "guitar")
     assert listed(frame)[0] == "bass" and page.locator("script").count() == 0
+
+
+LONE_DOT = """() => {
+  const row = rowsByColour[0][0];
+  rowsByColour.forEach((rows) => rows.splice(0));
+  rowsByColour[0].push(row);
+  mark();
+  Object.assign(view, { x: points[2 * row], y: points[2 * row + 1] });
+  drawDots();
+  const at = (x, y) => [...context.getImageData(x, y, 1, 1).data];
+  return [colours[0], at(width / 2, height / 2), at(width / 2 + 6, height / 2)];
+}"""
+
+
+def test_a_dot_is_its_colour_thinned_with_white(tab, page_file):
+    tab.goto(page_file.as_uri())
+    drawn(tab)
+    colour, dot, beside = tab.evaluate(LONE_DOT)
+    thinned = [0.4 * channel + 0.6 * 255 for channel in bytes.fromhex(colour[1:])]
+    assert dot == pytest.approx([*thinned, 255], abs=1.5)
+    assert beside == [255] * 4

@@ -8,7 +8,9 @@ const canvas = element("map");
 const context = canvas.getContext("2d", { alpha: false });
 const view = { x: 0.5, y: 0.5, zoom: 1 };
 const rowsByColour = colours.map((_, colour) => [...words.keys()].filter((row) => groups[row] === colour));
-let width = 0, height = 0, framePending = false;
+const bytesOf = (hex) => Uint8Array.from([1, 3, 5, 7], (at) => parseInt(`${hex}ff`.slice(at, at + 2), 16));
+const inks = colours.map((hex) => new Uint32Array(bytesOf(hex).buffer)[0]);
+let width = 0, height = 0, framePending = false, dotImage;
 let asked = [], answers = [], links = [], hovered;
 
 const scaleX = () => Math.max(width - 2 * MARGIN, 1) * view.zoom;
@@ -26,26 +28,37 @@ function redraw() {
 
 function draw() {
   framePending = false;
-  context.fillStyle = "#fff";
-  context.fillRect(0, 0, width, height);
+  if (!width || !height) return;
   drawDots();
   drawLinks();
   for (const row of markedRows()) drawDisc(row, 3, INK);
   drawLabels();
 }
 
+// The dots are painted into pixels here, since ten thousand calls to the canvas take longer.
 function drawDots() {
-  // Whole pixels need no smoothing, which is most of the cost of a dot.
-  const size = Math.round(clamp(1.4 + 100 * Math.sqrt(view.zoom / words.length), 2, 5));
-  context.globalAlpha = asked.length ? 0.25 : 0.4;
+  const ratio = canvas.width / width, { width: across, height: down } = canvas;
+  if (dotImage?.width !== across || dotImage.height !== down) dotImage = context.createImageData(across, down);
+  const pixels = new Uint32Array(dotImage.data.fill(255).buffer), opacity = asked.length ? 64 : 102;
+  const size = Math.round(ratio * Math.round(clamp(1.4 + 100 * Math.sqrt(view.zoom / words.length), 2, 5)));
   rowsByColour.forEach((rows, colour) => {
-    context.fillStyle = colours[colour];
+    const ink = inks[colour];
     for (const row of rows) {
-      const x = Math.round(screenX(row) - size / 2), y = Math.round(screenY(row) - size / 2);
-      if (x > 0 && x < width && y > 0 && y < height) context.fillRect(x, y, size, size);
+      const left = Math.round(ratio * screenX(row) - size / 2), top = Math.round(ratio * screenY(row) - size / 2);
+      if (left < 0 || top < 0 || left + size > across || top + size > down) continue;
+      for (let y = top; y < top + size; y++) {
+        for (let at = y * across + left, end = at + size; at < end; at++) pixels[at] = blend(pixels[at], ink, opacity);
+      }
     }
   });
-  context.globalAlpha = 1;
+  context.putImageData(dotImage, 0, 0);
+}
+
+// `opacity` is out of 256. Two of a pixel's four bytes are mixed at a time.
+function blend(pixel, ink, opacity) {
+  const even = Math.imul(pixel & 0xff00ff, 256 - opacity) + Math.imul(ink & 0xff00ff, opacity);
+  const odd = Math.imul((pixel >>> 8) & 0xff00ff, 256 - opacity) + Math.imul((ink >>> 8) & 0xff00ff, opacity);
+  return ((even >>> 8) & 0xff00ff) | (odd & 0xff00ff00);
 }
 
 function drawDisc(row, radius, colour) {
