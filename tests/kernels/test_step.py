@@ -136,7 +136,7 @@ def test_staged_rows_give_the_same_bits(threads, monkeypatch):
     )
     plain, staged = (Rig(text, vector_size=17, compute_loss=True, **parameters) for _ in range(2))
     plain.train()
-    with staging.staged_rows([staged.trainer], tokens=1200 * staging.TOKENS_PER_ROW) as catch_up:
+    with staging.Staging([staged.trainer]).rows_for(tokens=1200 * staging.TOKENS_PER_ROW) as catch_up:
         staged.train()
         for name, matrix in staged.weights.items():
             assert np.array_equal(matrix[:1200], staged.start[name][:1200])

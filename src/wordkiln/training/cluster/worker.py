@@ -24,7 +24,7 @@ from wordkiln.training.schedule import Epoch, Job
 from wordkiln.training.task import Tally, Task
 from wordkiln.training.threads.plan import Plan, ThreadState
 from wordkiln.training.threads.runner import train_jobs
-from wordkiln.training.threads.staging import staged_rows
+from wordkiln.training.threads.staging import Staging
 
 
 class Block(NamedTuple):
@@ -140,7 +140,7 @@ class WorkerSession:
             {number: ThreadState(plan, weights, threads) for number, plan in plans.items()}
             for _ in range(threads)
         ]
-        self._states = [state for its_states in states for state in its_states.values()]
+        self._staging = Staging([state for its_states in states for state in its_states.values()])
         self._trainers = [functools.partial(_train_job, exchange, its_states) for its_states in states]
         self._replica: Replica | None = None
         self._steps_done, self._last_tally = 0, Tally()
@@ -203,7 +203,7 @@ class WorkerSession:
 
     def _train_round(self, epoch: Epoch, number: int) -> Tally:
         jobs = self._jobs(epoch, number)
-        with staged_rows(self._states, tokens=sum(job.stop - job.start for _, job in jobs)):
+        with self._staging.rows_for(tokens=sum(job.stop - job.start for _, job in jobs)):
             return train_jobs(self._trainers, jobs)
 
     def _jobs(self, epoch: Epoch, round_number: int) -> Sequence[tuple[int, Job]]:

@@ -16,7 +16,7 @@ from wordkiln.training.schedule import Epoch, Job
 from wordkiln.training.task import Tally, Task
 from wordkiln.training.threads.plan import Plan, ThreadState
 from wordkiln.training.threads.runner import train_jobs
-from wordkiln.training.threads.staging import LEAST_TOKENS, staged_rows
+from wordkiln.training.threads.staging import LEAST_TOKENS, Staging
 
 # With fewer jobs for each thread, the merges cost more quality than the threads save time.
 LEAST_JOBS_PER_THREAD = 8
@@ -56,6 +56,7 @@ class ThreadSession:
         busiest = weights[INPUTS][: MATRICES[INPUTS].hot_rows]
         self._check_divergence = functools.partial(check_bounded, busiest, task.bound, task.config.alpha)
         self._states = [ThreadState(plan, weights, self.threads) for _ in range(self.threads)]
+        self._staging = Staging(self._states)
         if self.steps:
             self._states[0].compile()
 
@@ -66,7 +67,7 @@ class ThreadSession:
             return self._train_job(self._states[0], self._plan.jobs.job(epoch, steps.start))
         jobs = (self._plan.jobs.job(epoch, step) for step in steps)
         trainers = [functools.partial(self._train_job, state) for state in self._states]
-        with staged_rows(self._states, len(steps) * self._plan.jobs.size if self._stages else 0) as catch_up:
+        with self._staging.rows_for(len(steps) * self._plan.jobs.size if self._stages else 0) as catch_up:
 
             def watch() -> None:
                 catch_up()
@@ -87,6 +88,7 @@ class ThreadSession:
 
     def close(self) -> None:
         self._states.clear()
+        self._staging.release()
         if self._plan.jobs.tokens > LARGE_TEXT_TOKENS:
             release_freed_memory()
 

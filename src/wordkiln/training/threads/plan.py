@@ -97,8 +97,6 @@ class ThreadState:
 
         self.trained = {name: matrix(name) for name in trained}
         self.matrices = Matrices(**self.trained)
-        self.stand_ins: dict[str, np.ndarray] = {}
-        """The last that were made for these threads, since fresh pages cost more than the copying."""
 
     def stage(self, stand_ins: Mapping[str, np.ndarray]) -> None:
         """Train these in place of the first rows of each matrix."""

@@ -22,42 +22,53 @@ LEAST_TOKENS = 20_000
 WRITE_BACK_SECONDS = 2
 
 
-@contextlib.contextmanager
-def staged_rows(states: Sequence[ThreadState], tokens: int) -> Iterator[Callable[[], None]]:
-    """Have `states` train `tokens` tokens on stand-ins, which are written back at the end.
+class Staging:
+    """The stand-ins that some threads share."""
 
-    It gives a function to call often meanwhile, which keeps the weights from falling far behind.
-    """
-    matrices = {name: matrix.rows for name, matrix in states[0].trained.items()}
-    stand_ins = states[0].stand_ins
-    for name, matrix in matrices.items():
-        stand_ins[name] = stand_in(matrix, tokens, stand_ins.get(name, NO_ROWS))
-    pairs = [
-        (matrices[name][: len(staged)], staged[:, : matrices[name].shape[1]])
-        for name, staged in stand_ins.items()
-        if len(staged)
-    ]
-    due = time.monotonic() + WRITE_BACK_SECONDS
+    def __init__(self, states: Sequence[ThreadState]) -> None:
+        self._states = states
+        self._stand_ins: dict[str, np.ndarray] = {}
+        """The last that were made, since fresh pages cost more than the copying."""
 
-    def write_back() -> None:
-        for own, staged in pairs:
-            own[:] = staged
+    def release(self) -> None:
+        self._stand_ins.clear()
 
-    def catch_up() -> None:
-        nonlocal due
-        if time.monotonic() > due:
-            write_back()
-            due = time.monotonic() + WRITE_BACK_SECONDS
+    @contextlib.contextmanager
+    def rows_for(self, tokens: int) -> Iterator[Callable[[], None]]:
+        """Have the threads train `tokens` tokens on stand-ins, which are written back at the end.
 
-    try:
-        for state in states:
-            state.stage(stand_ins)
-        yield catch_up
-    finally:
-        if pairs:
-            uninterrupted(write_back)
-        for state in states:
-            state.stage({})
+        It gives a function to call often meanwhile, which keeps the weights from falling far behind.
+        """
+        matrices = {name: matrix.rows for name, matrix in self._states[0].trained.items()}
+        stand_ins = self._stand_ins
+        for name, matrix in matrices.items():
+            stand_ins[name] = stand_in(matrix, tokens, stand_ins.get(name, NO_ROWS))
+        pairs = [
+            (matrices[name][: len(staged)], staged[:, : matrices[name].shape[1]])
+            for name, staged in stand_ins.items()
+            if len(staged)
+        ]
+        due = time.monotonic() + WRITE_BACK_SECONDS
+
+        def write_back() -> None:
+            for own, staged in pairs:
+                own[:] = staged
+
+        def catch_up() -> None:
+            nonlocal due
+            if time.monotonic() > due:
+                write_back()
+                due = time.monotonic() + WRITE_BACK_SECONDS
+
+        try:
+            for state in self._states:
+                state.stage(stand_ins)
+            yield catch_up
+        finally:
+            if pairs:
+                uninterrupted(write_back)
+            for state in self._states:
+                state.stage({})
 
 
 def stand_in(matrix: np.ndarray, tokens: int, spare: np.ndarray = NO_ROWS) -> np.ndarray:
