@@ -5,7 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from wordkiln import Word2Vec
+import pytest
+
+from wordkiln import FastText, Word2Vec
 
 ROOT = Path(__file__).parents[1]
 
@@ -18,13 +20,14 @@ def test_dotted_names_in_the_docs():
     assert not done.returncode, done.stderr.decode()
 
 
-def test_a_saved_model_answers_without_numba(tmp_path):
-    Word2Vec([["ferns", "like", "shade"]] * 20, sample=0).save(tmp_path / "model.kiln")
-    code = """
+@pytest.mark.parametrize("kind", [Word2Vec, FastText])
+def test_a_saved_model_answers_without_numba(kind, tmp_path):
+    kind([["ferns", "like", "shade"]] * 20, sample=0).save(tmp_path / "model.kiln")
+    code = f"""
 import sys
 sys.modules["numba"] = None
-from wordkiln import Word2Vec
-model = Word2Vec.load("model.kiln")
+import wordkiln
+model = wordkiln.{kind.__name__}.load("model.kiln")
 print(len(model.wv.most_similar("ferns")), len(model.predict_output_word(["ferns"])))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path)

@@ -11,10 +11,11 @@ from wordkiln.accel.reading import Text
 from wordkiln.accel.support import Unsupported
 from wordkiln.accel.values import Values, trainable_matrix
 from wordkiln.method.subword_config import SubwordConfig
+from wordkiln.method.subword_weights import keep_table
 from wordkiln.method.subwords import NgramTable
 from wordkiln.method.weights import INPUTS, Weights
 from wordkiln.training.backend import Backend
-from wordkiln.training.subwords import SubwordBackend, keep_table
+from wordkiln.training.subwords import SubwordBackend
 from wordkiln.training.task import Task
 
 

@@ -22,6 +22,7 @@ from wordkiln.kernels.subwords import Round, count_ids, subword_kernels
 from wordkiln.method.curvature import CurvatureGauge
 from wordkiln.method.ngram_links import link
 from wordkiln.method.subword_config import SubwordConfig
+from wordkiln.method.subword_weights import keep_table, table_of
 from wordkiln.method.subwords import NgramTable
 from wordkiln.method.vocabulary import NEW
 from wordkiln.method.weights import INPUTS, Weights
@@ -40,19 +41,6 @@ MOST_CYCLE_TOKENS = 100_000_000
 # Threads wait for each other after each round, and small jobs keep that wait short.
 JOB_TOKENS = 20_000
 LEAST_WORDS_PER_THREAD = 1000
-
-_EXTRAS = "ngrams"
-
-
-def table_of(weights: Weights) -> NgramTable | None:
-    return NgramTable.from_tensors(weights.extras, _EXTRAS) if weights.extras else None
-
-
-def keep_table(weights: Weights, table: NgramTable) -> None:
-    tensors = table.to_tensors(_EXTRAS)
-    weights.extras.update(tensors)
-    for name in weights.extras.keys() - tensors.keys():
-        del weights.extras[name]
 
 
 class SubwordBackend:

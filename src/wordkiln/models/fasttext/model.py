@@ -21,7 +21,6 @@ from wordkiln.models.state import Values
 from wordkiln.models.word2vec import MAX_WORDS_IN_BATCH
 from wordkiln.progress import Progress
 from wordkiln.training.backend import Backend
-from wordkiln.training.subwords import SubwordBackend
 from wordkiln.vectors import KeyedVectors
 from wordkiln.vectors.subwords import FastTextKeyedVectors
 
@@ -125,6 +124,8 @@ class FastText(Model):
                 "FastText cannot train on a cluster: subwords need all words on one machine. "
                 "Leave out client= (--scheduler), or train without subwords."
             )
+        from wordkiln.training.subwords import SubwordBackend
+
         return SubwordBackend()
 
     def estimate_memory(

@@ -6,10 +6,10 @@ from wordkiln._core.parallel import uninterrupted
 from wordkiln.errors import FormatError, UsageError
 from wordkiln.method.config import Config
 from wordkiln.method.subword_config import SubwordConfig
+from wordkiln.method.subword_weights import keep_table, table_of
 from wordkiln.method.subwords import NgramTable
 from wordkiln.method.vocabulary import Vocabulary, Word
 from wordkiln.models.state import ModelState, Values
-from wordkiln.training.subwords import keep_table, table_of
 from wordkiln.vectors.subwords import FastTextKeyedVectors
 
 # The map from inputs to published vectors is fitted on the rarest words, which are most like unseen ones.
