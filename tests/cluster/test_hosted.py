@@ -11,7 +11,7 @@ from corpora import topic_purity, topic_sentences, write_lines
 from distributed.core import Status
 
 from wordkiln import Word2Vec
-from wordkiln.errors import ClusterError, LimitError
+from wordkiln.errors import ClusterError, LimitError, VocabularyError
 from wordkiln.training.cluster import connect, coordinator, lease, partitions
 
 TOKENS, EPOCHS = 48_000, 3
@@ -48,17 +48,41 @@ def test_the_cluster_is_busy_for_the_whole_run_and_idle_after_it(corpus):
         assert topic_purity(model.wv) == 1
 
 
-def test_a_forgotten_corpus_lets_the_cluster_go_idle_and_is_read_again(corpus, monkeypatch, caplog):
+def test_the_cluster_is_let_go_between_build_vocab_and_train(corpus):
     with local_client(2) as client:
         model = Word2Vec(client=client, **SMALL)
         model.build_vocab(corpus)
-        assert not is_idle(client)
-        with monkeypatch.context() as patch:
-            patch.setattr(lease, "EXPIRY_SECONDS", 0)
-            wait_until(lambda: is_idle(client))
-        time.sleep(0.2)  # The client hears of it a moment after the scheduler.
+        wait_until(lambda: is_idle(client))
         assert model.train(corpus, total_words=TOKENS, epochs=1) == (TOKENS, TOKENS)
-    assert "is gone" not in caplog.text
+
+
+def let_leases_expire(client, monkeypatch):
+    time.sleep(2 * lease.WATCH_SECONDS)  # Time for leases that nothing holds to end by themselves.
+    assert not is_idle(client)
+    with monkeypatch.context() as patch:
+        patch.setattr(lease, "EXPIRY_SECONDS", 0)
+        wait_until(lambda: is_idle(client))
+    wait_until(lambda: all(task.done() for task in list(client.futures.values())))
+
+
+def test_a_corpus_in_a_kept_traceback_does_not_hold_the_cluster_for_ever(corpus, monkeypatch):
+    with local_client(2) as client:
+        with pytest.raises(VocabularyError) as kept:
+            Word2Vec(corpus, client=client, min_count=TOKENS)
+        let_leases_expire(client, monkeypatch)
+        assert kept.match("No word is left")
+
+
+def test_a_run_goes_on_after_a_callback_that_outlasts_its_leases(corpus, monkeypatch, caplog):
+    class Slow:
+        def on_epoch_end(self, model):
+            let_leases_expire(client, monkeypatch)
+
+    with local_client(2) as client:
+        model = Word2Vec(client=client, **SMALL)
+        model.build_vocab(corpus)
+        assert model.train(corpus, total_words=TOKENS, epochs=2, callbacks=[Slow()]) == (2 * TOKENS,) * 2
+    assert topic_purity(model.wv) == 1 and "is gone" not in caplog.text
 
 
 @pytest.mark.parametrize("by_address", [False, True])
