@@ -119,6 +119,17 @@ def test_text_as_people_save_it(path, resave, encoding, header):
     assert_same(open_vectors(path, encoding=encoding), expected)
 
 
+@pytest.mark.parametrize("size", [1, 100, 40_000])
+def test_many_numbers_keep_their_rows_and_a_late_fault_its_line(path, size):
+    rows = 120_000 // size
+    wv = vectors_of([f"w{row}" for row in range(rows)], np.arange(rows * size).reshape(rows, size) / 4)
+    wv.save_word2vec_format(path)
+    assert_same(open_vectors(path), wv)
+    path.write_bytes(path.read_bytes()[:-1] + b"x\n")
+    with pytest.raises(FormatError, match=f"line {rows + 1}: '29999.75x' is not a number"):
+        open_vectors(path)
+
+
 def test_a_last_line_without_its_break_loads(path):
     path.write_text("2 2\na 0.125 -0.2\nb 10 0.45")
     assert open_vectors(path)["b"][1] == np.float32(0.45)
@@ -133,6 +144,8 @@ def test_a_last_line_without_its_break_loads(path):
         (b"2 2\na 0.5 1.5\nb 0.5 1.5 2.5\n", {}, "line 3: the key is followed by 3 numbers"),
         (b"2 2\na 0.5 1.5 b 0.5 1.5\n", {}, "line 2: 'b' is not a number"),
         (b"1 2\na 0,5 1,5\n", {}, "line 2: '0,5' is not a number"),
+        (b"a 1 2\nb 3\x004\n", {"no_header": True}, "line 2: .* is not a number"),
+        (b"a 1 2\nb 3 4 5\nc 6\n", {"no_header": True}, "line 2: the key is followed by 3 numbers"),
         (b"1 2\na 1 2\nb 3 4\n", {}, "line 3: there are more vectors"),
         (b"3 2\na 1 2\nb 3 4\n", {}, "ends after 2 vectors"),
         (b"1 2\na 1 2\n<unk> 3 4\nb 5 6\n", {}, "line 4: there are more vectors"),

@@ -18,7 +18,7 @@ def paths(prefix: StrPath) -> tuple[Path, Path]:
 
 
 def write(prefix: StrPath, keys: Sequence[Any], vectors: np.ndarray) -> None:
-    from wordkiln.formats.float_text import format_rows
+    from wordkiln.formats.float_text import format_lines
 
     for key in keys:
         if not str(key).replace("\ufeff", "").strip():
@@ -30,6 +30,6 @@ def write(prefix: StrPath, keys: Sequence[Any], vectors: np.ndarray) -> None:
         metadata_file.write(b"\n".join([*names, b""]))
         metadata_file.flush()
         blocks = zip(blocks_of(np.arange(len(keys)), vectors))
-        with map_in_order(lambda rows: format_rows(vectors[rows], b"\t"), blocks) as texts:
+        with map_in_order(lambda rows: format_lines(vectors[rows], b"\t"), blocks) as texts:
             for lines in texts:
-                vectors_file.write(b"\n".join([*lines, b""]))
+                vectors_file.write(lines)

@@ -1,5 +1,6 @@
 """Read the rows of a text file: a key and its numbers on each line."""
 
+import io
 import itertools
 import logging
 import re
@@ -83,7 +84,8 @@ class TextRows:
         recent: list[bytes] = []
         try:
             for chunk in self._chunks:
-                *lines, rest = (rest + chunk).split(b"\n")
+                lines = io.BytesIO(rest + chunk).readlines()  # Several times as fast as split().
+                rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
                 if len(rest) > MAX_RECORD_BYTES:
                     raise LimitError(
                         f"{self._name}, line {number}: it is longer than {MAX_RECORD_BYTES:,} bytes."
@@ -107,7 +109,7 @@ class TextRows:
     def _rows(self, size: int | None, promised: int | None, stop: int | None) -> Iterator[_Rows]:
         seen, separator = 0, b""
         for first, block in self._lines():
-            numbers = [number for number, line in enumerate(block, first) if line and not line.isspace()]
+            numbers = [number for number, line in enumerate(block, first) if not line.isspace()]
             if not numbers:
                 continue
             lines = [block[number - first] for number in numbers]
@@ -126,7 +128,7 @@ class TextRows:
         from wordkiln.formats.float_text import parse_rows
 
         parts = [line.partition(rows.separator) for line in rows.lines]
-        names, values = [part[0] for part in parts], [part[2].strip() for part in parts]
+        names, values = [part[0] for part in parts], [part[2] for part in parts]
         matrix = None if b"" in names else parse_rows(values, rows.size, dtype)
         if matrix is None:
             for row, line in enumerate(rows.lines):

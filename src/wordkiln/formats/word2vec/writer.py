@@ -60,11 +60,11 @@ def write_vectors(
     if count is not None:
         file.write(b"%d %d\n" % (count, vectors.shape[1]))
     if not binary:
-        _check_tabs([names[row] for row in order[:TELLING_ROWS]])
-    spell, end = (_binary_rows, b"") if binary else (_text_rows, b"\n")
+        _check_tabs(_names_of(order[:TELLING_ROWS], names))
+    spell = _binary_records if binary else _text_records
 
     def records(rows: np.ndarray) -> bytes:
-        return _records(names, rows, spell(vectors[rows]), end)
+        return spell(_names_of(rows, names), vectors[rows])
 
     with map_in_order(records, zip(blocks_of(order, vectors)), 1 if binary else None) as blocks:
         for block in blocks:
@@ -77,18 +77,22 @@ def _check_tabs(first_names: list[bytes]) -> None:
         raise _refusal(name, "most of the first keys hold a tab, so tabs would be read as the ends of keys")
 
 
-def _binary_rows(rows: np.ndarray) -> list[Any]:
-    return np.ascontiguousarray(rows, "<f4").view((np.void, 4 * rows.shape[1])).ravel().tolist()
+def _binary_records(names: list[bytes], vectors: np.ndarray) -> bytes:
+    floats = np.ascontiguousarray(vectors, "<f4").view((np.void, 4 * vectors.shape[1]))
+    parts = [b" "] * (3 * len(names))
+    parts[::3], parts[2::3] = names, floats.ravel().tolist()
+    return b"".join(parts)
 
 
-def _text_rows(rows: np.ndarray) -> list[bytes]:
-    from wordkiln.formats.float_text import format_rows
+def _text_records(names: list[bytes], vectors: np.ndarray) -> bytes:
+    from wordkiln.formats.float_text import format_lines
 
-    return format_rows(rows, b" ")
+    return format_lines(vectors, b" ", names)
 
 
 def write_counts(file: BinaryIO, names: list[bytes], counts: np.ndarray, order: np.ndarray) -> None:
-    file.write(_records(names, order, [str(count).encode() for count in counts[order].tolist()], b"\n"))
+    pairs = zip(_names_of(order, names), counts[order].tolist(), strict=True)
+    file.write(b"".join(b"%b %b\n" % (name, str(count).encode()) for name, count in pairs))
 
 
 def blocks_of(order: np.ndarray, vectors: np.ndarray) -> Iterator[np.ndarray]:
@@ -96,11 +100,8 @@ def blocks_of(order: np.ndarray, vectors: np.ndarray) -> Iterator[np.ndarray]:
     return (order[start : start + step] for start in range(0, len(order), step))
 
 
-def _records(names: list[bytes], rows: np.ndarray, values: list[bytes], end: bytes) -> bytes:
-    record = [b"", b" ", b"", end] if end else [b"", b" ", b""]
-    parts = record * len(rows)
-    parts[:: len(record)], parts[2 :: len(record)] = map(names.__getitem__, rows.tolist()), values
-    return b"".join(parts)
+def _names_of(rows: np.ndarray, names: list[bytes]) -> list[bytes]:
+    return list(map(names.__getitem__, rows.tolist()))
 
 
 def _refusal(name: str, cause: str) -> FormatError:
