@@ -50,6 +50,25 @@ def test_a_map_raises_an_error_in_its_place():
     assert seen == [(3, 0)]
 
 
+@pytest.mark.parametrize("workers", [1, 4])
+@pytest.mark.parametrize("sound", [0, 1, 9])
+@pytest.mark.parametrize(("last", "error"), [([], EOFError), ([(6, 0)], ZeroDivisionError)])
+def test_an_error_in_reading_ahead_waits_for_its_turn(workers, sound, last, error):
+    seen = []
+
+    def calls():
+        yield from [(6, 2)] * sound + last
+        raise EOFError
+
+    def slow_divmod(*numbers):
+        time.sleep(0.005)
+        return divmod(*numbers)
+
+    with pytest.raises(error), map_in_order(slow_divmod, calls(), workers) as results:
+        seen.extend(results)
+    assert seen == [(3, 0)] * sound
+
+
 def test_functions_run_at_the_same_time():
     meeting = threading.Barrier(3, timeout=60)
     assert sorted(run_on_threads([lambda stop: meeting.wait()] * 3)) == [0, 1, 2]

@@ -11,7 +11,7 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from wordkiln._core.machine import allowed_cores, available_cores
 
@@ -31,11 +31,12 @@ def map_in_order(
 ) -> contextlib.closing[Generator[Result, None, None]]:
     """A context manager over `function(*call)` for each of `calls`, in their order.
 
-    `calls` is read lazily, on the calling thread. A single call starts no thread, and no thread outlives the
-    block. Work that `is_brief` and holds no memory ignores a container's CPU quota, which is slow to read.
+    `calls` is read lazily, on the calling thread, and its errors too come in their order. A single call
+    starts no thread, and no thread outlives the block. Work that `is_brief` and holds no memory ignores a
+    container's CPU quota, which is slow to read.
     """
     return contextlib.closing(
-        _map(function, iter(calls), workers, allowed_cores if is_brief else available_cores)
+        _map(_bound(function, calls), workers, allowed_cores if is_brief else available_cores)
     )
 
 
@@ -89,11 +90,23 @@ def uninterrupted(function: Callable[[], Result]) -> Result:
     return run_on_threads([lambda _stop: function()])[0]
 
 
+def _bound(
+    function: Callable[..., Result], calls: Iterable[tuple[Any, ...]]
+) -> Iterator[Callable[[], Result]]:
+    """An error of `calls` becomes the last of them, or it would overtake a fault that lies before it."""
+    try:
+        for arguments in calls:
+            yield functools.partial(function, *arguments)
+    except Exception as error:
+        yield functools.partial(_raise, error)
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error
+
+
 def _map(
-    function: Callable[..., Result],
-    calls: Iterator[tuple[Any, ...]],
-    workers: int | None,
-    cores: Callable[[], int],
+    calls: Iterator[Callable[[], Result]], workers: int | None, cores: Callable[[], int]
 ) -> Generator[Result, None, None]:
     threads = min(workers if workers and workers > 0 else MOST_THREADS, MOST_THREADS)
     if threads > 1:
@@ -102,14 +115,12 @@ def _map(
         calls = itertools.chain(iter(first), calls)
         del first  # Calls can be large.
     if threads > 1:
-        yield from _map_on_threads(function, calls, threads)
+        yield from _map_on_threads(calls, threads)
     else:
-        yield from (function(*call) for call in calls)
+        yield from (call() for call in calls)
 
 
-def _map_on_threads(
-    function: Callable[..., Result], calls: Iterable[tuple[Any, ...]], count: int
-) -> Generator[Result, None, None]:
+def _map_on_threads(calls: Iterable[Callable[[], Result]], count: int) -> Generator[Result, None, None]:
     pending: deque[_Call[Result]] = deque()
     untaken: queue.SimpleQueue[_Call[Result] | None] = queue.SimpleQueue()
     threads, stop = _Threads(), threading.Event()
@@ -121,8 +132,8 @@ def _map_on_threads(
         untaken.put(None)
 
     try:
-        for arguments in calls:
-            pending.append(_Call(functools.partial(function, *arguments)))
+        for function in calls:
+            pending.append(_Call(function))
             untaken.put(pending[-1])
             if len(threads) < count:
                 threads.start(serve)
