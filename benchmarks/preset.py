@@ -43,9 +43,11 @@ def draw_chart(results):
                 va="top",
                 color=colour,
             )
-    axes.set(xscale="log", xlim=(3, 700), ylim=(20, 62), title="From a file of 17M words, on 2 cores")
+    axes.set(xscale="log", ylim=(20, 62), title="From a file of 17M words, on 2 cores")
     axes.set(xlabel="seconds to a saved model", ylabel="Google analogies solved, %")
-    axes.set_xticks([3, 10, 30, 100, 300], ["3", "10", "30", "100", "300"])
+    ticks, times = [1, 3, 10, 30, 100, 300, 1000], [seconds for seconds, _ in results.values()]
+    axes.set_xticks(ticks, list(map(str, ticks)))
+    axes.set_xlim(min(times) / 1.6, max(times) * 1.6)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="upper left")
     figure.savefig(CHART, dpi=110)
