@@ -1,8 +1,10 @@
+import gc
 import signal
 import subprocess
 import sys
 import threading
 import time
+import weakref
 
 import pytest
 
@@ -67,6 +69,32 @@ def test_an_error_in_reading_ahead_waits_for_its_turn(workers, sound, last, erro
     with pytest.raises(error), map_in_order(slow_divmod, calls(), workers) as results:
         seen.extend(results)
     assert seen == [(3, 0)] * sound
+
+
+@pytest.mark.parametrize("workers", [1, 4])
+@pytest.mark.parametrize("faults", [["reading"], ["function"], ["function", "reading"]])
+def test_a_handled_error_keeps_nothing_of_the_callers(workers, faults):
+    def calls():
+        yield from [(6, 2), (6, 0 if "function" in faults else 3)]
+        if "reading" in faults:
+            raise EOFError
+
+    def load():
+        matrix = set()
+        references.append(weakref.ref(matrix))
+        with map_in_order(divmod, calls(), workers) as results:
+            matrix.update(results)
+
+    references = []
+    gc.disable()
+    try:
+        load()
+    except (EOFError, ZeroDivisionError):
+        assert references[0]() == {(3, 0)} | (set() if "function" in faults else {(2, 0)})
+    finally:
+        is_freed = references[0]() is None
+        gc.enable()
+    assert is_freed
 
 
 def test_functions_run_at_the_same_time():

@@ -148,6 +148,7 @@ def test_a_last_line_without_its_break_loads(path):
         (b"a 1 2\nb 3 4 5\nc 6\n", {"no_header": True}, "line 2: the key is followed by 3 numbers"),
         (b"1 2\na 1 2\nb 3 4\n", {}, "line 3: there are more vectors"),
         (b"2 2\na 1\n2\nb 3 4\n", {}, "line 2: the key is followed by 1 numbers"),
+        (b"1 2\na 1 2\nb 3 4\nc x y\n", {}, "line 3: there are more vectors"),
         (b"3 2\na 1 2\nb 3 4\n", {}, "ends after 2 vectors"),
         (b"1 2\na 1 2\n<unk> 3 4\nb 5 6\n", {}, "line 4: there are more vectors"),
         (b"a 1 2\rb 3 4\r", {"no_header": True}, "CR alone"),

@@ -11,7 +11,7 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, TypeVar
 
 from wordkiln._core.machine import allowed_cores, available_cores
 
@@ -19,6 +19,7 @@ MOST_THREADS = 8
 """Of an ordered map. One thread feeds it and takes its results, so more would only hold more memory."""
 WATCH_SECONDS = 0.1
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -36,7 +37,7 @@ def map_in_order(
     container's CPU quota, which is slow to read.
     """
     return contextlib.closing(
-        _map(_bound(function, calls), workers, allowed_cores if is_brief else available_cores)
+        _map(function, iter(calls), workers, allowed_cores if is_brief else available_cores)
     )
 
 
@@ -90,37 +91,47 @@ def uninterrupted(function: Callable[[], Result]) -> Result:
     return run_on_threads([lambda _stop: function()])[0]
 
 
-def _bound(
-    function: Callable[..., Result], calls: Iterable[tuple[Any, ...]]
-) -> Iterator[Callable[[], Result]]:
-    """An error of `calls` becomes the last of them, or it would overtake a fault that lies before it."""
-    try:
-        for arguments in calls:
-            yield functools.partial(function, *arguments)
-    except Exception as error:
-        yield functools.partial(_raise, error)
-
-
-def _raise(error: Exception) -> NoReturn:
-    raise error
-
-
 def _map(
-    calls: Iterator[Callable[[], Result]], workers: int | None, cores: Callable[[], int]
+    function: Callable[..., Result],
+    calls: Iterator[tuple[Any, ...]],
+    workers: int | None,
+    cores: Callable[[], int],
 ) -> Generator[Result, None, None]:
     threads = min(workers if workers and workers > 0 else MOST_THREADS, MOST_THREADS)
-    if threads > 1:
-        first = list(itertools.islice(calls, 2))
-        threads = min(threads, cores()) if len(first) > 1 else 1
-        calls = itertools.chain(iter(first), calls)
-        del first  # Calls can be large.
-    if threads > 1:
-        yield from _map_on_threads(calls, threads)
-    else:
-        yield from (call() for call in calls)
+    with _error_held_back(calls) as calls:
+        if threads > 1:
+            first = list(itertools.islice(calls, 2))
+            threads = min(threads, cores()) if len(first) > 1 else 1
+            calls = itertools.chain(iter(first), calls)
+            del first  # Calls can be large.
+        if threads > 1:
+            yield from _map_on_threads(function, calls, threads)
+        else:
+            yield from (function(*call) for call in calls)
 
 
-def _map_on_threads(calls: Iterable[Callable[[], Result]], count: int) -> Generator[Result, None, None]:
+@contextlib.contextmanager
+def _error_held_back(items: Iterator[Item]) -> Iterator[Iterator[Item]]:
+    """`items` up to their error, which waits for the block's end, so as not to overtake an earlier fault."""
+    errors: list[Exception] = []
+
+    def read() -> Iterator[Item]:
+        try:
+            yield from itertools.chain(items)  # A chain does not close them.
+        except Exception as error:
+            errors.append(error)
+
+    try:
+        yield read()
+        if errors:
+            raise errors[0]
+    finally:
+        errors.clear()  # Its traceback leads back here, and such a cycle would keep the caller's arrays.
+
+
+def _map_on_threads(
+    function: Callable[..., Result], calls: Iterable[tuple[Any, ...]], count: int
+) -> Generator[Result, None, None]:
     pending: deque[_Call[Result]] = deque()
     untaken: queue.SimpleQueue[_Call[Result] | None] = queue.SimpleQueue()
     threads, stop = _Threads(), threading.Event()
@@ -132,8 +143,8 @@ def _map_on_threads(calls: Iterable[Callable[[], Result]], count: int) -> Genera
         untaken.put(None)
 
     try:
-        for function in calls:
-            pending.append(_Call(function))
+        for arguments in calls:
+            pending.append(_Call(functools.partial(function, *arguments)))
             untaken.put(pending[-1])
             if len(threads) < count:
                 threads.start(serve)
@@ -181,10 +192,14 @@ class _Call(Generic[Result]):
         return self.ended or self._ended.acquire(timeout=seconds)
 
     def result(self) -> Result:
+        """To be asked once."""
         self.run()
-        if self._error:
-            raise self._error
-        return self._result
+        try:
+            if self._error:
+                raise self._error
+            return self._result
+        finally:
+            self._error = None  # Or it and its traceback would be a cycle.
 
 
 class _Threads:

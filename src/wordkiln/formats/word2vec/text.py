@@ -116,10 +116,11 @@ class TextRows:
             separator = separator or separator_of(lines[:TELLING_ROWS])
             size = size or _size_of(lines[0], separator)
             del lines[(stop or sys.maxsize) - seen :]
-            yield _Rows(numbers, lines, separator, size)
-            for place in range(len(lines) if promised is None else max(0, promised - seen), len(lines)):
-                if seen + place != promised or lines[place].split()[0] != UNCOUNTED_KEY:
-                    raise too_many(f"{self._name}, line {numbers[place]}", promised or 0)
+            room = len(lines) if promised is None else _room_for(lines, promised - seen)
+            if room:
+                yield _Rows(numbers, lines[:room], separator, size)
+            if room < len(lines):
+                raise too_many(f"{self._name}, line {numbers[room]}", promised or 0)
             seen += len(lines)
             if seen == stop:
                 return
@@ -147,6 +148,12 @@ class TextRows:
 
 def _decoded(text: bytes) -> str:
     return text.decode("utf-8", "surrogatepass")
+
+
+def _room_for(lines: list[bytes], still_promised: int) -> int:
+    """How many of these lines the header allows. GloVe's leaves out a last key for unknown words."""
+    has_uncounted = 0 <= still_promised < len(lines) and lines[still_promised].split()[0] == UNCOUNTED_KEY
+    return max(still_promised, 0) + has_uncounted
 
 
 def _ends_too_soon(last_lines: list[bytes]) -> bool:
