@@ -354,15 +354,20 @@ LONE_DOT = """() => {
   mark();
   Object.assign(view, { x: points[2 * row], y: points[2 * row + 1] });
   drawDots();
-  const at = (x, y) => [...context.getImageData(x, y, 1, 1).data];
+  const at = (x, y) =>
+    [...context.getImageData(x * devicePixelRatio, y * devicePixelRatio, 1, 1).data];
   return [colours[0], at(width / 2, height / 2), at(width / 2 + 6, height / 2)];
 }"""
 
 
-def test_a_dot_is_its_colour_thinned_with_white(tab, page_file):
-    tab.goto(page_file.as_uri())
-    drawn(tab)
-    colour, dot, beside = tab.evaluate(LONE_DOT)
+@pytest.mark.parametrize("pixel_ratio", [1, 2])
+def test_a_dot_is_its_colour_thinned_with_white(browser, page_file, pixel_ratio):
+    with browser.new_context(offline=True, device_scale_factor=pixel_ratio) as screen:
+        tab = screen.new_page()
+        tab.add_init_script(RECORD_LABELS)
+        tab.goto(page_file.as_uri())
+        drawn(tab)
+        colour, dot, beside = tab.evaluate(LONE_DOT)
     thinned = [0.4 * channel + 0.6 * 255 for channel in bytes.fromhex(colour[1:])]
     assert dot == pytest.approx([*thinned, 255], abs=1.5)
     assert beside == [255] * 4
