@@ -34,13 +34,14 @@ def draw_chart(results):
         axes.plot(*zip(*points, strict=True), "o", color=colour, label=library)
         for name, (seconds, accuracy) in zip(names, points, strict=True):
             text = f"{name.removeprefix('gensim, ').strip('`')}\n{accuracy:.0f}% in {seconds:.1f} s"
+            is_above = name == "`sg=1`"  # Below it lie the defaults.
             axes.annotate(
                 text,
                 (seconds, accuracy),
-                (0, -8),
+                (0, 8 if is_above else -8),
                 textcoords="offset points",
                 ha="center",
-                va="top",
+                va="bottom" if is_above else "top",
                 color=colour,
             )
     axes.set(xscale="log", ylim=(20, 62), title="From a file of 17M words, on 2 cores")
