@@ -91,6 +91,8 @@ def test_a_handled_error_keeps_nothing_of_the_callers(workers, faults):
         load()
     except (EOFError, ZeroDivisionError):
         assert references[0]() == {(3, 0)} | (set() if "function" in faults else {(2, 0)})
+    else:
+        pytest.fail("the error was lost")
     finally:
         is_freed = references[0]() is None
         gc.enable()
